@@ -1,0 +1,6 @@
+"""`python -m jaxregret`."""
+
+from jaxregret.cli.main import main
+
+if __name__ == "__main__":
+    main()

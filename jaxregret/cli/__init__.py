@@ -1,0 +1,1 @@
+"""Arguments in, results out. JAX is imported only once a command runs."""

@@ -1,0 +1,49 @@
+"""The `jaxregret` command: its subcommands, and how failures become exit statuses."""
+
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from jaxregret import __version__
+from jaxregret.cli.rollout import rollout
+from jaxregret.cli.selfplay import selfplay
+from jaxregret.cli.verify import verify
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in verify, selfplay, rollout:
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Run thousands of self-play games or adversary rollouts at once, and check regret bounds.
+
+    Exit status: 0 fine, 1 a claim violated, 2 bad input, 130 interrupted.
+    """
+    if version or context.invoked_subcommand is None:
+        print(f"jaxregret {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Run the command line. Bad input gets one line on standard error."""
+    try:
+        status = app(arguments, prog_name="jaxregret", standalone_mode=False)
+    except typer.TyperException as error:
+        _fail(error.format_message(), BAD_INPUT)
+    except (ValueError, OSError, MemoryError) as error:
+        _fail(str(error) or "out of memory", BAD_INPUT)
+    if status == INTERRUPTED:
+        _fail("interrupted", INTERRUPTED)
+    sys.exit(status or 0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print("jaxregret:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)

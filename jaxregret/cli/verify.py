@@ -1,0 +1,58 @@
+"""`jaxregret verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import jaxregret as jr
+from jaxregret.cli import options, output
+from jaxregret.cli.cache import use_compilation_cache
+
+if TYPE_CHECKING:
+    from jaxregret.studies.claims import Claim
+
+VIOLATED = 1
+
+
+def verify(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where verify.html goes.")] = Path(
+        "jaxregret-report"
+    ),
+    seed: options.Seed = 0,
+    quick: Annotated[bool, typer.Option("--quick", help="Use fewer and shorter runs.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Measure the papers' claims, and write a page with the figures."""
+    import jax
+
+    from jaxregret.core.verdicts import Verdict
+    from jaxregret.report.page import claims_page
+    from jaxregret.report.tables import claims_table
+
+    page = out / "verify.html"
+    out.mkdir(parents=True, exist_ok=True)
+    output.check_writable(page)
+    use_compilation_cache()
+    claims = jr.verify(seed=seed, quick=quick)
+
+    if as_json:
+        output.print_json({"claims": list(map(_as_json, claims)), "page": str(page)})
+    else:
+        output.print_table(claims_table(claims))
+        print(f"Statements, methods and figures: {page}")
+    provenance = (
+        f"jaxregret {jr.__version__} verify --seed {seed}{' --quick' if quick else ''}:"
+        f" JAX {jax.__version__}, float64, {jax.devices()[0].device_kind}."
+    )
+    page.write_text(claims_page(claims, provenance), encoding="utf-8")
+    if any(claim.verdict is Verdict.VIOLATED for claim in claims):
+        raise typer.Exit(VIOLATED)
+
+
+def _as_json(claim: "Claim") -> dict[str, Any]:
+    described = {
+        name: getattr(claim, name)
+        for name in ("name", "verdict", "statement", "method", "measured", "margin")
+    }
+    return described | {"bound": claim.bound and claim.bound.value}

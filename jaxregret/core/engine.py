@@ -1,0 +1,222 @@
+"""The batch engine behind every driver: threads, chunks of rounds, records and progress."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Iterator
+from concurrent import futures
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import DTypeLike
+
+from jaxregret.core.checks import whole_number
+from jaxregret.core.plan import Job, Plan, make_plan
+from jaxregret.core.program import STOPS_PER_CHUNK, Slab, advance
+from jaxregret.core.progress import progress_bar
+
+Tree = TypeVar("Tree")
+
+# Long enough to hide the cost of a call, short enough for Ctrl-C to feel immediate.
+_CHUNK_SECONDS = 0.2
+_FIRST_CHUNK_BYTES = 2**29
+
+
+@dataclass(frozen=True)
+class Engine:
+    """How a driver runs. None means a choice that suits the device."""
+
+    tile: int | None = None
+    """Instances simulated side by side."""
+    chunk: int | None = None
+    """Rounds between returns to Python."""
+    threads: int | None = None
+    progress: bool = True
+    """Show a bar in a terminal or a notebook once a run has taken a second."""
+
+    def __post_init__(self) -> None:
+        for name in ("tile", "chunk", "threads"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, whole_number(name, getattr(self, name), 1))
+
+    def run(self, job: Job) -> tuple[Any, Any]:
+        """Return the records, [instances, marks, ...], and the summaries, [instances, ...]."""
+        device = _default_device()
+        with _float64_on(device):
+            plan = make_plan(job, device, self.tile, self.threads)
+        run = _Run(job, plan, device, self.chunk)
+        work = job.instances * int(job.marks[-1])
+        with (
+            progress_bar(job.name, work, self.progress) as show,
+            futures.ThreadPoolExecutor(plan.threads) as pool,
+        ):
+            try:
+                workers = {pool.submit(run.work) for _ in range(plan.threads)}
+                while workers:
+                    finished, workers = futures.wait(workers, 0.1, futures.FIRST_EXCEPTION)
+                    for worker in finished:
+                        worker.result()
+                    show(run.done)
+            finally:
+                run.cancelled.set()
+        return run.records, run.summaries
+
+    def export(self, job: Job, platform: str) -> jax.export.Exported:
+        """The job's program for a platform such as "cuda", which this machine need not have."""
+        device = _default_device()
+        with _float64_on(device):
+            run = _Run(job, make_plan(job, device, self.tile, self.threads), device, self.chunk)
+            inputs, state = run.load(0, 1), run.blank_state
+            stops, counts = np.zeros(STOPS_PER_CHUNK + 1, np.int64), np.zeros(2, np.int64)
+            leaves, structure = jax.tree.flatten((job.build, inputs, state, stops, counts))
+
+            # Flat arguments and results can be serialised without registering every class.
+            def flat(*leaves: Any) -> list[Any]:
+                return jax.tree.leaves(
+                    advance(*jax.tree.unflatten(structure, leaves), on_cpu=platform == "cpu")
+                )
+
+            return jax.export.export(jax.jit(flat), platforms=[platform])(*leaves)
+
+
+class _Run:
+    """A job in progress. Each thread takes a slab at a time, and runs it to the horizon."""
+
+    def __init__(self, job: Job, plan: Plan, device: Any, chunk: int | None) -> None:
+        self.job, self.plan, self.device, self.fixed_chunk = job, plan, device, chunk
+        self.chunk = chunk or max(
+            _FIRST_CHUNK_BYTES // (plan.slab_instances * plan.instance_bytes), 1
+        )
+        self.records = _host_arrays(plan.shapes.records, job.instances, len(job.marks))
+        self.summaries = _host_arrays(plan.shapes.summary, job.instances)
+        self.blank_state = jax.tree.map(
+            lambda leaf: np.zeros((plan.slab_tiles, *leaf.shape), leaf.dtype), plan.shapes.state
+        )
+        self.done = 0
+        self.cancelled = threading.Event()
+        self._lock = threading.Lock()
+        self._starts = iter(range(0, job.instances, plan.slab_instances))
+
+    def work(self) -> None:
+        with _float64_on(self.device):
+            while not self.cancelled.is_set():
+                with self._lock:
+                    start = next(self._starts, None)
+                if start is None:
+                    return
+                self._run_slab(start, min(start + self.plan.slab_instances, self.job.instances))
+
+    def load(self, start: int, stop: int) -> Any:
+        """A slab's inputs, padded with copies of its own instances, which are known to be valid."""
+
+        def tiled(leaf: Any) -> Any:
+            shape = self.plan.slab_tiles, self.plan.lanes, *leaf.shape[1:]
+            return leaf.reshape(shape) if leaf.size == math.prod(shape) else np.resize(leaf, shape)
+
+        return jax.tree.map(tiled, self.job.inputs(start, stop))
+
+    def _run_slab(self, start: int, stop: int) -> None:
+        marks, tiles = self.job.marks, math.ceil((stop - start) / self.plan.lanes)
+        inputs, state = self.load(start, stop), self.blank_state
+        played = recorded = 0
+        while recorded < len(marks) and not self.cancelled.is_set():
+            ahead = marks[recorded : recorded + STOPS_PER_CHUNK]
+            end = min(played + self.chunk, int(ahead[-1]))
+            reached = int(np.searchsorted(ahead, end, "right"))
+            stops = np.full(STOPS_PER_CHUNK + 1, end, np.int64)
+            stops[: reached + 1] = played, *ahead[:reached]
+            counts = np.array([tiles, np.searchsorted(stops, end)], np.int64)
+            if played == 0 and end < marks[-1]:
+                inputs = jax.device_put(inputs)
+
+            began = time.perf_counter()
+            slab = advance(
+                self.job.build, inputs, state, stops, counts, on_cpu=self.device.platform == "cpu"
+            )
+            self._keep(
+                slab, slice(start, stop), slice(recorded, recorded + reached), int(counts[1])
+            )
+            self._account(end - played, stop - start, time.perf_counter() - began)
+            state, played, recorded = slab.state, end, recorded + reached
+
+    def _keep(self, slab: Slab, instances: slice, marks: slice, stops: int) -> None:
+        count = instances.stop - instances.start
+        tiles = math.ceil(count / self.plan.lanes)
+
+        def by_instance(tiled: Any) -> Any:
+            lanes_second = np.moveaxis(tiled[:tiles], -1, 1)
+            return lanes_second.reshape(-1, *lanes_second.shape[2:])[:count]
+
+        for kept, fresh in zip(*map(jax.tree.leaves, (self.records, slab.records)), strict=True):
+            values = by_instance(np.asarray(fresh)[:, :stops])
+            if not np.isfinite(values).all():
+                raise ValueError(
+                    f"{self.job.name} met a value that is not finite: a learner played something"
+                    " other than a probability distribution, or a payoff or loss was not finite"
+                )
+            kept[instances, marks] = values[:, : marks.stop - marks.start]
+        if marks.stop == len(self.job.marks):
+            for kept, fresh in zip(
+                *map(jax.tree.leaves, (self.summaries, slab.summary)), strict=True
+            ):
+                kept[instances] = by_instance(np.asarray(fresh))
+
+    def _account(self, rounds: int, instances: int, seconds: float) -> None:
+        with self._lock:
+            self.done += rounds * instances
+            # A chunk cut short by a mark or a small slab says little about the speed.
+            if (
+                not self.fixed_chunk
+                and rounds >= self.chunk
+                and instances >= self.plan.slab_instances // 2
+            ):
+                self.chunk = max(int(rounds * min(max(_CHUNK_SECONDS / seconds, 0.25), 8)), 1)
+
+
+def checked_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    """float64 or float32, or a ValueError."""
+    with contextlib.suppress(TypeError):
+        if np.dtype(dtype) in (np.float64, np.float32):
+            return np.dtype(dtype)
+    raise ValueError(f"dtype must be float64 or float32, got {dtype!r}")
+
+
+def with_dtype(tree: Tree, dtype: np.dtype[Any]) -> Tree:
+    """Floating parameters as NumPy arrays of one dtype, so that all spellings share a program."""
+
+    def convert(leaf: Any) -> Any:
+        if isinstance(leaf, jax.core.Tracer):
+            raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
+        if not isinstance(leaf, float) and not jnp.issubdtype(
+            getattr(leaf, "dtype", int), np.floating
+        ):
+            return leaf
+        limit = np.finfo(dtype).max
+        return np.asarray(np.clip(np.asarray(leaf, np.float64), -limit, limit), dtype)
+
+    converted: Tree = jax.tree.map(convert, tree)
+    return converted
+
+
+@contextlib.contextmanager
+def _float64_on(device: Any) -> Iterator[None]:
+    """Both settings are local to the thread, so the user's configuration is left alone."""
+    with jax.enable_x64(True), jax.default_device(device):
+        yield
+
+
+def _default_device() -> Any:
+    chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
+    return (
+        jax.local_devices(backend=chosen)[0]
+        if chosen is None or isinstance(chosen, str)
+        else chosen
+    )
+
+
+def _host_arrays(shapes: Any, *leading: int) -> Any:
+    return jax.tree.map(lambda leaf: np.empty((*leading, *leaf.shape[:-1]), leaf.dtype), shapes)

@@ -1,0 +1,105 @@
+"""How a job is cut into tiles and slabs, and whether it fits in memory."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxregret.core.checks import fits_in_memory, whole_number
+from jaxregret.core.program import STOPS_PER_CHUNK, Builder, Slab, outline
+
+# Narrower tiles are unrolled by LLVM and not vectorised; wider ones fall out of the cache.
+CPU_LANES = 64
+_CPU_TILE_BYTES = 2**21
+_CPU_SLAB_BYTES, _CPU_SLAB_TILES = 2**21, 16
+_ACCELERATOR_TILE_BYTES = 2**30
+# A tile's inputs and state exist on the host, on the device, rearranged, and as temporaries.
+_COPIES = 6
+
+
+@dataclass(frozen=True)
+class Job:
+    """Independent instances of one simulation."""
+
+    name: str
+    build: Builder
+    inputs: Callable[[int, int], Any]
+    """Gives instances `start` to `stop` as a pytree of NumPy arrays, each [stop - start, ...]."""
+    instances: int
+    marks: NDArray[np.int64]
+    """The increasing rounds at which to record. The last is the horizon."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A tile is simulated as one array of lanes. A slab of tiles is one call of the program."""
+
+    lanes: int
+    slab_tiles: int
+    slab_instances: int
+    """How many instances go into each slab: fewer than fit, if that keeps every thread busy."""
+    threads: int
+    shapes: Slab
+    instance_bytes: int
+
+
+def log_spaced(rounds: int, per_decade: int) -> NDArray[np.int64]:
+    """Distinct rounds near 10^(k / per_decade), then the horizon. With 0, the horizon alone."""
+    per_decade = whole_number("per_decade", per_decade, 0, 10_000)
+    steps = np.arange(math.ceil(per_decade * math.log10(rounds)))
+    marks = np.rint(10.0 ** (steps / max(per_decade, 1))).astype(np.int64)
+    return np.unique(np.append(marks, rounds))
+
+
+def make_plan(job: Job, device: Any, lanes: int | None, threads: int | None) -> Plan:
+    """Choose whatever is None to suit the device. Refuse a job that cannot fit."""
+    input_bytes = _bytes(_tile_inputs(job, 1))
+    fits_in_memory(job.name, _COPIES * input_bytes)
+    one = outline(job.build, _tile_inputs(job, 1))
+    instance_bytes = input_bytes + _bytes(one.state)
+    on_cpu = device.platform == "cpu"
+    if on_cpu:
+        wide = job.instances > 1 and CPU_LANES * instance_bytes <= _CPU_TILE_BYTES
+        lanes = lanes or (CPU_LANES if wide else 1)
+        slab_tiles = min(max(_CPU_SLAB_BYTES // (lanes * instance_bytes), 1), _CPU_SLAB_TILES)
+    else:
+        # Powers of two keep the programs few.
+        whole_batch = 2 ** math.ceil(math.log2(job.instances))
+        lanes = lanes or min(whole_batch, max(_ACCELERATOR_TILE_BYTES // instance_bytes, 1))
+        slab_tiles = 1
+
+    tiles = math.ceil(job.instances / lanes)
+    threads = min(threads or (_cores() if on_cpu else 1), tiles)
+    slab_bytes = (
+        slab_tiles * lanes * (_COPIES * instance_bytes + STOPS_PER_CHUNK * _bytes(one.records))
+    )
+    result_bytes = job.instances * (len(job.marks) * _bytes(one.records) + _bytes(one.summary))
+    fits_in_memory(job.name, result_bytes + threads * slab_bytes)
+    if not on_cpu:
+        fits_in_memory(
+            job.name, threads * slab_bytes, (device.memory_stats() or {}).get("bytes_limit")
+        )
+
+    filled_tiles = min(slab_tiles, math.ceil(tiles / (2 * threads)))
+    shapes = outline(job.build, _tile_inputs(job, lanes))
+    return Plan(lanes, slab_tiles, filled_tiles * lanes, threads, shapes, instance_bytes)
+
+
+def _tile_inputs(job: Job, lanes: int) -> Any:
+    return jax.tree.map(
+        lambda leaf: jax.ShapeDtypeStruct((lanes, *leaf.shape[1:]), leaf.dtype),
+        job.inputs(0, 0),
+    )
+
+
+def _bytes(shapes: Any) -> int:
+    return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(shapes))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

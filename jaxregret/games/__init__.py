@@ -1,0 +1,1 @@
+"""Games, self-play and what is proved about it."""

@@ -1,0 +1,134 @@
+"""Seeded families of normal-form games, generated a tile at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxregret.core.checks import MAX_SEED, fits_in_memory, named, whole_number
+from jaxregret.games.normal_form import MAX_PLAYERS, NormalForm
+from jaxregret.games.protocol import GameSource
+
+Payoffs = NDArray[np.float64]
+
+PERTURBATION = 0.1
+
+
+def _zero_sum(noise: Payoffs) -> Payoffs:
+    if noise.shape[1] == 2:
+        return np.stack([noise[:, 0], 1 - noise[:, 0]], 1)
+    return (1 + noise - np.roll(noise, 1, 1)) / 2
+
+
+def _identical_interest(noise: Payoffs) -> Payoffs:
+    return np.broadcast_to(noise[:, :1], noise.shape)
+
+
+def _perturbed(wins: Sequence[NDArray[np.bool_]], noise: Payoffs) -> Payoffs:
+    return (1 - PERTURBATION) * np.stack(wins) + PERTURBATION * noise
+
+
+def _shapley(noise: Payoffs) -> Payoffs:
+    """Each of two players wins by being one action behind the other, cyclically."""
+    actions = noise.shape[-1]
+    behind = np.roll(np.eye(actions, dtype=bool), 1, 1)
+    return _perturbed([behind, behind.T], noise)
+
+
+def _jordan(noise: Payoffs) -> Payoffs:
+    """Each player wins by matching the next one, but the last by differing from the first."""
+    choices = np.indices(noise.shape[2:])
+    return _perturbed([*(choices[:-1] == choices[1:]), choices[-1] != choices[0]], noise)
+
+
+class _Kind(NamedTuple):
+    shape: Callable[[Payoffs], Payoffs]
+    """From independent uniform draws to payoffs in [0, 1], both [games, N, m1, ..., mN]."""
+    players: int = 2
+    actions: int = 3
+    allows: Callable[[tuple[int, ...]], bool] = lambda _: True
+    needs: str = ""
+
+
+FAMILIES = {
+    "uniform": _Kind(lambda noise: noise),
+    "zero-sum": _Kind(
+        _zero_sum, allows=lambda actions: len(actions) > 1, needs="at least 2 players"
+    ),
+    "identical-interest": _Kind(_identical_interest),
+    "shapley": _Kind(
+        _shapley,
+        allows=lambda actions: len(actions) == 2 and actions[0] == actions[1] >= 3,
+        needs="2 players with equally many actions, at least 3",
+    ),
+    "jordan": _Kind(
+        _jordan,
+        players=3,
+        actions=2,
+        allows=lambda actions: len(actions) > 1 and set(actions) == {2},
+        needs="at least 2 players, with 2 actions each",
+    ),
+}
+
+
+class Family(GameSource):
+    """A batch of random games with payoffs in [0, 1]. Game i depends only on the seed and i.
+
+    `actions` is one count for all players or one for each. The default shape is two players with
+    three actions, but three with two for "jordan".
+
+    >>> Family("uniform", games=1000, actions=(2, 4), seed=7).select(10, 15).payoffs.shape
+    (5, 2, 2, 4)
+    """
+
+    def __init__(
+        self,
+        name: str,
+        games: int = 1024,
+        *,
+        players: int | None = None,
+        actions: int | Sequence[int] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._kind = named("family", name, FAMILIES)
+        self.name = name
+        self.games = whole_number("games", games, 1, 2**32)
+        self.seed = whole_number("seed", seed, 0, MAX_SEED)
+        self.actions = _action_counts(self._kind, players, actions)
+        if not self._kind.allows(self.actions):
+            raise ValueError(
+                f"the {name} family needs {self._kind.needs}, got actions {list(self.actions)}"
+            )
+        self._shape = (len(self.actions), *self.actions)
+        fits_in_memory("one such game", 8 * math.prod(self._shape))
+
+    def __repr__(self) -> str:
+        return (
+            f"Family({self.name!r}, games={self.games}, actions={self.actions}, seed={self.seed})"
+        )
+
+    @property
+    def count(self) -> int:
+        return self.games
+
+    def select(self, start: int, stop: int) -> NormalForm:
+        games = range(self.games)[start:stop]
+        stream = np.random.PCG64DXSM(self.seed).advance(games.start * math.prod(self._shape))
+        noise = np.random.Generator(stream).random((len(games), *self._shape))
+        payoffs = self._kind.shape(noise) if games else noise
+        return NormalForm.trusted_batch(payoffs, payoff_range=(0.0, 1.0))
+
+
+def _action_counts(
+    kind: _Kind, players: int | None, actions: int | Sequence[int] | None
+) -> tuple[int, ...]:
+    listed = np.atleast_1d(np.array(kind.actions if actions is None else actions, object))
+    counts = tuple(whole_number("actions", count, 1, 2**31) for count in listed)
+    if players is None:
+        players = kind.players if len(counts) == 1 else len(counts)
+    players = whole_number("players", players, 1, MAX_PLAYERS)
+    if len(counts) not in (1, players):
+        raise ValueError(f"{len(counts)} action counts were given for {players} players")
+    return counts * (players // len(counts))

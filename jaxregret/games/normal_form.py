@@ -1,0 +1,159 @@
+"""Normal-form games as users give them."""
+
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import DTypeLike
+
+from jaxregret.core.checks import fits_in_memory
+from jaxregret.core.pytree import static
+from jaxregret.games.dense import DenseArena
+from jaxregret.games.protocol import Arena, Game
+
+MAX_PLAYERS = 24
+# Regret is a payoff's size times the rounds, and must not overflow.
+MAX_PAYOFF = 1e290
+
+
+class NormalForm(Game):
+    """A game in which player i gets `payoffs[i, a1, ..., aN]` when those actions are played.
+
+    Learners see payoffs scaled to [0, 1]: by `payoff_range`, or else by each player's own lowest
+    and highest payoff in that game. Regret is reported in the game's own units.
+
+    >>> NormalForm(np.zeros((2, 3, 4))).actions
+    (3, 4)
+    """
+
+    payoffs: Any
+    payoff_range: Any = None
+    batched: bool = static(default=False)
+    player_names: tuple[str, ...] = static(default=())
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "payoffs", _as_real_array(self.payoffs))
+        object.__setattr__(self, "payoff_range", _as_range(self.payoff_range))
+        _check_shape(self.payoffs.shape, self.batched)
+        if isinstance(self.payoffs, np.ndarray):
+            _check_values(self.payoffs, self.payoff_range)
+        if self.player_names and len(self.player_names) != self.players:
+            raise ValueError(
+                f"{len(self.player_names)} names were given for {self.players} players"
+            )
+        object.__setattr__(self, "player_names", tuple(self.player_names))
+
+    @classmethod
+    def batch(cls, payoffs: Any, payoff_range: tuple[float, float] | None = None) -> Self:
+        """Games of one shape, from payoffs [B, N, m1, ..., mN]."""
+        return cls(payoffs, payoff_range, batched=True)
+
+    @classmethod
+    def trusted_batch(cls, payoffs: Any, payoff_range: Any) -> Self:
+        """A batch as `select` returns it, from payoffs known to be valid: no check and no copy."""
+        if payoff_range is not None:
+            payoff_range = np.broadcast_to(
+                np.asarray(payoff_range).reshape(-1, 2)[:1], (len(payoffs), 2)
+            )
+        return cls._assemble(
+            {"payoffs": payoffs, "payoff_range": payoff_range, "batched": True, "player_names": ()}
+        )
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        """Each player's number of actions."""
+        return tuple(self.payoffs.shape[1 + self.batched :])
+
+    @property
+    def players(self) -> int:
+        return len(self.actions)
+
+    @property
+    def count(self) -> int | None:
+        return len(self.payoffs) if self.batched else None
+
+    def select(self, start: int, stop: int) -> Self:
+        if isinstance(self.payoffs, jax.core.Tracer):
+            raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
+        payoffs = self.payoffs if self.batched else self.payoffs[None]
+        return self.trusted_batch(np.asarray(payoffs[start:stop], float), self.payoff_range)
+
+    def arena(self, dtype: DTypeLike | None = None) -> Arena:
+        payoffs = jnp.asarray(self.payoffs)
+        profile_axes = tuple(range(-self.players, 0))
+        if self.payoff_range is None:
+            low, high = payoffs.min(profile_axes), payoffs.max(profile_axes)
+        else:
+            ends = jnp.asarray(self.payoff_range, payoffs.dtype)
+            low, high = (
+                jnp.broadcast_to(end, payoffs.shape[: -self.players])
+                for end in jnp.split(ends, 2, -1)
+            )
+        units = jnp.where(high > low, high - low, 1)
+        scaled = (payoffs - jnp.expand_dims(low, profile_axes)) / jnp.expand_dims(
+            units, profile_axes
+        )
+        return DenseArena.of(scaled.astype(dtype or payoffs.dtype), units.T)
+
+
+def _as_real_array(payoffs: Any) -> Any:
+    try:
+        array = np.asarray(payoffs)
+    except jax.errors.TracerArrayConversionError:
+        return jnp.asarray(payoffs) * 1.0
+    except ValueError:
+        raise ValueError(
+            "payoffs must form a rectangular array, but their rows differ in length"
+        ) from None
+    if np.ma.is_masked(payoffs):
+        raise ValueError("payoffs must all be given, but some are masked")
+    if array.dtype.kind not in "fiubO":
+        raise ValueError(f"payoffs must be real numbers, got {array.dtype}")
+    fits_in_memory("an array of these payoffs", 8 * array.size)
+    try:
+        # A copy, so that the game outlives changes to the caller's array.
+        return np.array(array, np.float32 if array.dtype == np.float32 else np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"payoffs must be real numbers: {error}") from None
+
+
+def _as_range(payoff_range: Any) -> Any:
+    if payoff_range is None:
+        return None
+    try:
+        low, high = map(float, payoff_range)
+    except (TypeError, ValueError):
+        raise ValueError(f"payoff_range must be two numbers, got {payoff_range!r}") from None
+    if not -MAX_PAYOFF <= low < high <= MAX_PAYOFF:
+        raise ValueError(f"payoff_range must be finite, with low < high, got ({low:g}, {high:g})")
+    return np.array([low, high])
+
+
+def _check_shape(shape: tuple[int, ...], batched: bool) -> None:
+    game = shape[batched:]
+    if len(game) < 2 or game[0] != len(game) - 1:
+        layout = "[games, N, m1, ..., mN]" if batched else "[N, m1, ..., mN]"
+        looks_batched = not batched and len(shape) > 2 and shape[1] == len(shape) - 2
+        hint = "; if the first axis counts games, ask for a batch" if looks_batched else ""
+        raise ValueError(f"payoffs for N players must have shape {layout}, got {list(shape)}{hint}")
+    if 0 in shape:
+        raise ValueError(f"payoffs must not be empty, got shape {list(shape)}")
+    if game[0] > MAX_PLAYERS:
+        raise ValueError(f"a normal-form game has at most {MAX_PLAYERS} players, got {game[0]}")
+
+
+def _check_values(payoffs: Any, payoff_range: Any) -> None:
+    def refuse_outside(low: float, high: float, rule: str) -> None:
+        if not low <= least <= most <= high:
+            wide = payoffs.astype(np.float64)
+            index = np.unravel_index(np.argmin((wide >= low) & (wide <= high)), payoffs.shape)
+            raise ValueError(
+                f"payoffs must {rule}, but entry {list(map(int, index))} is {payoffs[index]}"
+            )
+
+    least, most = float(payoffs.min()), float(payoffs.max())
+    refuse_outside(-MAX_PAYOFF, MAX_PAYOFF, f"be finite and at most {MAX_PAYOFF:g} in size")
+    if payoff_range is not None:
+        low, high = payoff_range.astype(payoffs.dtype).tolist()
+        refuse_outside(low, high, f"lie in the declared range [{low:g}, {high:g}]")

@@ -1,0 +1,57 @@
+"""What self-play needs from a kind of game."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from jax import Array
+from jax.typing import DTypeLike
+
+from jaxregret.core.pytree import Module
+from jaxregret.learners.strategy_sets import StrategySet
+
+Profile = tuple[Array, ...]
+"""One array for each cohort: [m, players in the cohort, *lanes]."""
+
+
+class Cohort(NamedTuple):
+    """Consecutive players with one strategy set. Stacked in one array, a hundred compile as one."""
+
+    strategies: StrategySet
+    players: int
+
+
+class Arena(Module, ABC):
+    """A game, or a tile of games, laid out for play and with its payoffs scaled to [0, 1]."""
+
+    units: Array
+    """What a scaled payoff of 1 is worth to each player: [N, *lanes]."""
+
+    @property
+    @abstractmethod
+    def cohorts(self) -> tuple[Cohort, ...]:
+        """The players, in order."""
+
+    @abstractmethod
+    def payoff_vectors(self, profile: Profile) -> Profile:
+        """What each action would pay against the other players' strategies."""
+
+
+class GameSource(ABC):
+    """One game or a batch of them, which may be generated on demand."""
+
+    @property
+    @abstractmethod
+    def count(self) -> int | None:
+        """How many games a batch holds, or None for a single game."""
+
+    @abstractmethod
+    def select(self, start: int, stop: int) -> "Game":
+        """Those games as a batch, every leaf of which is a NumPy array [stop - start, ...]."""
+
+
+class Game(Module, GameSource):
+    """Games whose payoffs are at hand, as a pytree that can be traced and differentiated."""
+
+    @abstractmethod
+    def arena(self, dtype: DTypeLike | None = None) -> Arena:
+        """Scale and lay out the payoffs, and only then round them to `dtype`."""

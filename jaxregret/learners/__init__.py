@@ -1,0 +1,1 @@
+"""The learner protocol, its orthogonal parts, and the named learners made from them."""

@@ -1,0 +1,109 @@
+"""The one protocol that self-play and rollouts both speak. Learners maximise payoffs."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike, DTypeLike
+
+from jaxregret.core.compiler import once
+from jaxregret.core.lanes import over_lanes, total
+from jaxregret.core.pytree import Module, Piece, broadcasts, static
+from jaxregret.learners.strategy_sets import StrategySet
+
+
+class Context(Module):
+    """What a learner may know besides its payoffs."""
+
+    strategies: StrategySet
+    horizon: ArrayLike
+    round: ArrayLike = 0
+    """How many rounds came before this one."""
+    players: int = static(default=2)
+    payoff_span: float = static(default=1.0)
+    """The width of the payoffs' range: 1 in self-play, 2 in rollouts."""
+    dtype: DTypeLike = static(default=float)
+    lanes: tuple[int, ...] = static(default=())
+    """The trailing axes of every array. Always () for a learner that does not broadcast."""
+
+    def zeros(self) -> Array:
+        """One zero for each action: [m, *lanes]."""
+        return jnp.zeros((self.strategies.size, *self.lanes), self.dtype)
+
+
+class Feedback(NamedTuple):
+    """One round as a learner saw it. Each array is [m, *lanes]."""
+
+    strategy: Array
+    payoffs: Array
+    regrets: Array
+    """The papers' g: each action's payoff less the strategy's."""
+
+    @classmethod
+    def of(cls, strategy: Array, payoffs: Array, strategies: StrategySet) -> "Feedback":
+        """The feedback from playing `strategy` when the actions pay `payoffs`."""
+        return cls(strategy, payoffs, once(strategies.lowered(payoffs, total(payoffs, strategy))))
+
+
+class Learner(Piece, ABC):
+    """An online learner: three pure functions of a state, which is any pytree of arrays."""
+
+    alternates: ClassVar[bool] = False
+    """Whether, in self-play, players update in turn and see the earlier ones' new strategies."""
+
+    @abstractmethod
+    def init(self, context: Context) -> Any:
+        """The state before the first round."""
+
+    @abstractmethod
+    def strategy(self, state: Any, context: Context) -> Array:
+        """What to play now: [m, *lanes]."""
+
+    @abstractmethod
+    def update(self, state: Any, feedback: Feedback, context: Context) -> Any:
+        """The state after this round."""
+
+
+def for_lanes(learner: Learner) -> Learner:
+    """The learner in a form that runs on whole tiles."""
+    return learner if broadcasts(learner) else _LaneByLane(learner)
+
+
+class _LaneByLane(Learner):
+    """Runs a learner that was written for one instance."""
+
+    learner: Learner
+
+    def init(self, context: Context) -> Any:
+        def spread(leaf: ArrayLike) -> Array:
+            leaf = jnp.asarray(leaf)
+            padded = leaf.reshape(leaf.shape + (1,) * len(context.lanes))
+            return jnp.broadcast_to(padded, leaf.shape + context.lanes)
+
+        return jax.tree.map(spread, self.learner.init(context.replace(lanes=())))
+
+    def strategy(self, state: Any, context: Context) -> Array:
+        def one_lane(state: Any, zeros: Array) -> Array:
+            strategy = jnp.asarray(
+                self.learner.strategy(state, context.replace(lanes=())), zeros.dtype
+            )
+            if strategy.shape != zeros.shape:
+                raise ValueError(
+                    f"{type(self.learner).__name__} played an array of shape {strategy.shape},"
+                    f" not {zeros.shape}"
+                )
+            # Regret means nothing off the strategy set. NaN makes the driver stop and say so.
+            slack = jnp.finfo(zeros.dtype).eps ** 0.25
+            mass = -context.strategies.lowered(zeros, jnp.ones((), zeros.dtype)) @ strategy
+            return jnp.where((abs(mass - 1) < slack) & (strategy.min() > -slack), strategy, jnp.nan)
+
+        played: Array = over_lanes(one_lane, len(context.lanes))(state, context.zeros())
+        return played
+
+    def update(self, state: Any, feedback: Feedback, context: Context) -> Any:
+        def one_lane(state: Any, feedback: Feedback) -> Any:
+            return self.learner.update(state, feedback, context.replace(lanes=()))
+
+        return over_lanes(one_lane, len(context.lanes))(state, feedback)

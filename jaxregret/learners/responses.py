@@ -1,0 +1,60 @@
+"""Responses: the map from a learner's scores to its strategy."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxregret.core.pytree import Piece
+from jaxregret.learners.protocol import Context
+from jaxregret.learners.strategy_sets import Simplex
+
+
+class Response(Piece, ABC):
+    """A regularised best response to theta = eta * scores.
+
+    It may keep a memory between rounds, such as a root to start the next search from.
+    """
+
+    def init(self, context: Context) -> Any:
+        """The memory before the first round."""
+        return None
+
+    def first_strategy(self, context: Context) -> Array:
+        """The response to theta = 0."""
+        return self.respond(
+            context.zeros(), jnp.ones((), context.dtype), self.init(context), context
+        )[0]
+
+    @abstractmethod
+    def respond(
+        self, scores: Array, eta: Array, memory: Any, context: Context
+    ) -> tuple[Array, Any]:
+        """Return the strategy and the new memory. Eta comes apart, lest the product overflow."""
+
+    def __call__(self, theta: ArrayLike) -> Array:
+        """The strategy for theta on the simplex: [m] to [m]."""
+        return self._respond_afresh(theta)[0]
+
+    def _respond_afresh(self, theta: ArrayLike) -> tuple[Array, Any]:
+        theta = jnp.asarray(theta) * 1.0
+        context = Context(Simplex(len(theta)), horizon=1, dtype=theta.dtype, lanes=theta.shape[1:])
+        return self.respond(theta, jnp.ones((), theta.dtype), self.init(context), context)
+
+
+class Softmax(Response):
+    """The entropic response: x proportional to exp(theta).
+
+    >>> Softmax()(jnp.log(jnp.array([1.0, 3.0]))).round(4).tolist()
+    [0.25, 0.75]
+    """
+
+    broadcasts = True
+
+    def respond(
+        self, scores: Array, eta: Array, memory: None, context: Context
+    ) -> tuple[Array, None]:
+        strategies = context.strategies
+        return strategies.softmax(eta * strategies.lowered(scores, strategies.best(scores))), None

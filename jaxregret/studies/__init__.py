@@ -1,0 +1,1 @@
+"""Questions answered with the library, returned as data."""

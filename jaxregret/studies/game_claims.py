@@ -1,0 +1,138 @@
+"""Claims about self-play. Each takes the piece on trial, so a test can plant a fault."""
+
+import math
+from collections.abc import Callable
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from jaxregret.core.verdicts import Bound
+from jaxregret.games import guarantees
+from jaxregret.games.families import Family
+from jaxregret.games.selfplay import SelfPlayResult, selfplay
+from jaxregret.learners.echo import Echo
+from jaxregret.learners.hedge import Hedge, OptimisticHedge
+from jaxregret.learners.protocol import Learner
+from jaxregret.learners.sqrt_entropy import SqrtEntropy
+from jaxregret.studies.claims import Claim, Trial
+from jaxregret.studies.curves import Band, Curves
+
+Floats = NDArray[np.float64]
+
+_SQRT_ENTROPY = SqrtEntropy()
+_SUMMED = "sum of the players' positive regrets"
+
+
+def lifted_response(trial: Trial, response: SqrtEntropy = _SQRT_ENTROPY) -> Claim:
+    draw = np.random.default_rng(trial.seed)
+    level, spread = 10 ** draw.uniform(-2, 3, (2, trial.instances))
+    theta = level * draw.normal(size=trial.instances) - spread * draw.random((5, trial.instances))
+    with jax.enable_x64(True):
+        mass, strategy = map(np.asarray, jax.jit(type(response).lifted)(response, theta))
+    exact_mass = _bisect_lemma(theta)
+    exact = special.softmax(np.sqrt(exact_mass) * (theta - theta.max(0)), axis=0)
+    return Claim(
+        "echo-response",
+        "Lemma 3.1: the response Q_m(theta) that ECHO-OFTRL plays here is the one given by the"
+        " zero of the lemma's function.",
+        f"The largest relative error in lambda or absolute error in x, against bisection in NumPy,"
+        f" over {trial.instances:,} random theta of size 0.01 to 1,000; m = 5."
+        " The bound is a tolerance.",
+        float(max(abs(mass / exact_mass - 1).max(), abs(strategy - exact).max())),
+        Bound(1e-13, extreme=1.0),
+    )
+
+
+def _bisect_lemma(theta: Floats) -> Floats:
+    """Remark 3.2, straight from the paper and sharing no code with the learner."""
+    log_m = math.log(len(theta))
+    low, high = np.zeros(theta.shape[1]), np.ones(theta.shape[1])
+    for _ in range(80):
+        mass = (low + high) / 2
+        z = np.sqrt(mass) * theta
+        pull = 2 * (log_m**2 + 2 * log_m + 2) + 3 + special.logsumexp(z, axis=0)
+        below = 1 / np.sqrt(1 - mass) < pull / np.sqrt(mass) + (
+            special.softmax(z, axis=0) * theta
+        ).sum(0)
+        low, high = np.where(below, mass, low), np.where(below, high, mass)
+    return (low + high) / 2
+
+
+def hedge_regret(trial: Trial, learner: Callable[[float], Learner] = Hedge) -> Claim:
+    games = Family("uniform", trial.instances, seed=trial.seed)
+    # Below the usual rate the first term rules, and the bound is nearly attained.
+    eta = 1 / math.sqrt(trial.rounds)
+    run = selfplay(games, learner(eta), trial.rounds)
+    bound = guarantees.hedge_bound(max(games.actions), eta, trial.rounds)
+    band = Band.of("Hedge", run.regret.max(-1))
+    return Claim(
+        "hedge-bound",
+        "Hedge's regret is at most ln m / eta + eta T / 8.",
+        f"The worst player in {_describe(games)}; eta = {eta:.3g}, T = {trial.rounds:,}.",
+        float(run.regret[:, -1].max()),
+        bound,
+        curves=Curves(
+            "Hedge in self-play",
+            "larger regret of the two",
+            run.rounds,
+            (band,),
+            {"bound at T": bound.value},
+        ),
+    )
+
+
+def echo_theorem(trial: Trial) -> Claim:
+    games = Family("uniform", trial.instances // 4, seed=trial.seed)
+    eta = guarantees.echo_proven_eta(games.actions)
+    run = selfplay(games, Echo(eta), trial.rounds)
+    return Claim(
+        "echo-theorem",
+        "Theorem 3.3: at its learning rate, ECHO-OFTRL's summed positive regret is at most"
+        " 2^112 N^21 (1 + ln(m + 1))^4 for every T.",
+        f"The worst of {_describe(games)}; eta = {eta:.2g}, T = {trial.rounds:,}. At that rate play"
+        " never leaves the uniform strategy, and the bound exceeds N T for any T that can be run.",
+        float(_summed_positive(run)[:, -1].max()),
+        guarantees.echo_bound(games.actions, eta, trial.rounds),
+    )
+
+
+def echo_flat_regret(trial: Trial) -> Claim:
+    games = Family("uniform", trial.instances, seed=trial.seed)
+    return _against_optimistic_hedge("echo-practical-rate", games, 1.0, trial.rounds)
+
+
+def echo_under_stress(trial: Trial) -> Claim:
+    games = Family("zero-sum", trial.instances // 8, actions=5, seed=trial.seed)
+    return _against_optimistic_hedge("echo-large-rate", games, 4.0, trial.rounds)
+
+
+def _against_optimistic_hedge(name: str, games: Family, eta: float, rounds: int) -> Claim:
+    echo, hedge = (selfplay(games, learner(eta), rounds) for learner in (Echo, OptimisticHedge))
+    bands = (
+        Band.of("ECHO-OFTRL", _summed_positive(echo)),
+        Band.of("optimistic Hedge", _summed_positive(hedge)),
+    )
+    worst, rival = (band.quantiles[-1] for band in bands)
+    earlier = np.searchsorted(echo.rounds, rounds / 10, "right") - 1
+    return Claim(
+        name,
+        f"No theorem covers ECHO-OFTRL at eta = {eta:g}. Does its regret stop growing?",
+        f"The worst {_SUMMED} in {_describe(games)}, at T = {rounds:,}. At"
+        f" T = {echo.rounds[earlier]:,} it was {worst[earlier]:.3g}. Optimistic Hedge went from"
+        f" {rival[earlier]:.3g} to {rival[-1]:.3g}.",
+        float(worst[-1]),
+        curves=Curves(
+            f"Self-play at eta = {eta:g}: {_describe(games)}", _SUMMED, echo.rounds, bands
+        ),
+    )
+
+
+def _summed_positive(run: SelfPlayResult) -> Floats:
+    summed: Floats = np.maximum(run.regret, 0).sum(-1)
+    return summed
+
+
+def _describe(games: Family) -> str:
+    return f"{games.count:,} {games.name} {' x '.join(map(str, games.actions))} games"

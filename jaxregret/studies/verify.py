@@ -1,0 +1,38 @@
+"""Try every claim."""
+
+from collections.abc import Callable
+
+from jaxregret.core.checks import MAX_SEED, whole_number
+from jaxregret.studies import expert_claims, game_claims
+from jaxregret.studies.claims import Claim, Trial
+
+# The chance that sampling error alone marks any true claim as violated.
+FALSE_ALARM_RATE = 0.001
+
+CHECKS: tuple[Callable[[Trial], Claim], ...] = (
+    expert_claims.exp_player_bound,
+    expert_claims.max_player_bound,
+    expert_claims.max_adversary_bound,
+    game_claims.lifted_response,
+    game_claims.hedge_regret,
+    game_claims.echo_theorem,
+    game_claims.echo_flat_regret,
+    game_claims.echo_under_stress,
+)
+
+
+def make_trial(seed: int = 0, quick: bool = False) -> Trial:
+    """The sizes of a full or a quick run."""
+    rounds, instances = (2000, 256) if quick else (100_000, 4096)
+    return Trial(
+        rounds,
+        instances,
+        whole_number("seed", seed, 0, MAX_SEED),
+        1 - FALSE_ALARM_RATE / len(CHECKS),
+    )
+
+
+def verify(*, seed: int = 0, quick: bool = False) -> list[Claim]:
+    """Measure the papers' claims. `quick` uses fewer and shorter runs."""
+    trial = make_trial(seed, quick)
+    return [check(trial) for check in CHECKS]
