@@ -15,7 +15,7 @@ from jaxregret.core.program import STOPS_PER_CHUNK, Builder, Slab, outline
 
 # Narrower tiles are unrolled by LLVM and not vectorised; wider ones fall out of the cache.
 CPU_LANES = 64
-_CPU_TILE_BYTES = 2**21
+_CPU_TILE_BYTES = 2**23
 _CPU_SLAB_BYTES, _CPU_SLAB_TILES = 2**21, 16
 _ACCELERATOR_TILE_BYTES = 2**30
 # A tile's inputs and state exist on the host, on the device, rearranged, and as temporaries.
@@ -33,6 +33,8 @@ class Job:
     instances: int
     marks: NDArray[np.int64]
     """The increasing rounds at which to record. The last is the horizon."""
+    single: bool = False
+    """Whether this is one instance by itself, and not a batch of one."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def make_plan(job: Job, device: Any, lanes: int | None, threads: int | None) -> 
     instance_bytes = input_bytes + _bytes(one.state)
     on_cpu = device.platform == "cpu"
     if on_cpu:
-        wide = job.instances > 1 and CPU_LANES * instance_bytes <= _CPU_TILE_BYTES
+        # Never by the batch's size: another width rounds differently, and chaos magnifies that.
+        wide = not job.single and CPU_LANES * instance_bytes <= _CPU_TILE_BYTES
         lanes = lanes or (CPU_LANES if wide else 1)
         slab_tiles = min(max(_CPU_SLAB_BYTES // (lanes * instance_bytes), 1), _CPU_SLAB_TILES)
     else:

@@ -1,6 +1,5 @@
 """Potentials w(x, t): functions of the regret vector x and the time t <= 0 that is left."""
 
-import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,9 +13,9 @@ from jax.typing import ArrayLike
 from jaxregret.core import elementary
 from jaxregret.core.checks import real_parameter, single_number
 from jaxregret.core.compiler import jitted, once, stored
-from jaxregret.core.lanes import UNROLL_LIMIT, at_least
+from jaxregret.core.lanes import at_least
 from jaxregret.core.pytree import Piece
-from jaxregret.experts.ranking import experts_ahead
+from jaxregret.experts.ranking import PAIRWISE_LIMIT, experts_ahead, sum_over_rivals
 from jaxregret.learners.strategy_sets import Simplex
 
 PotentialFunction = Callable[[Array, Array], Array]
@@ -114,7 +113,7 @@ class MaxPotential(Potential):
     def gradient(self, x: ArrayLike, t: ArrayLike) -> Array:
         """Appendix J.1, from all pairs of experts in place of a sort, if they are few."""
         x = _as_floats(x)
-        if len(x) > UNROLL_LIMIT:
+        if len(x) > PAIRWISE_LIMIT:
             return super().gradient(x, t)
         return _max_gradient(x, 1 / self._sigma(x, t))
 
@@ -122,16 +121,13 @@ class MaxPotential(Potential):
 @jitted
 def _max_gradient(x: Array, inverse_sigma: Array) -> Array:
     ahead = experts_ahead(x)
-
-    def over_rivals(term: Callable[[slice], Array]) -> Array:
-        return functools.reduce(jnp.add, (term(slice(rival, rival + 1)) for rival in range(len(x))))
-
-    behind_by = stored(over_rivals(lambda rival: jnp.where(ahead[rival] < ahead, x[rival] - x, 0)))
-    # Each expert gives an equal share of weight to every expert ahead of it.
-    share = once(
-        elementary.central_mass(behind_by * inverse_sigma) / at_least(ahead * (ahead + 1), 1)
+    behind_by = stored(
+        sum_over_rivals(lambda of: jnp.where(of(ahead) < ahead, of(x) - x, 0), len(x))
     )
-    received = over_rivals(lambda rival: jnp.where(ahead[rival] > ahead, share[rival], 0))
+    # Each expert gives an equal share of weight to every expert ahead of it.
+    share = elementary.central_mass(behind_by * inverse_sigma) / at_least(ahead * (ahead + 1), 1)
+    share = once(share)
+    received = sum_over_rivals(lambda of: jnp.where(of(ahead) > ahead, of(share), 0), len(x))
     return once(at_least(1 / len(x) - ahead * share + received, 0))
 
 

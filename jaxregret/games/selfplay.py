@@ -67,7 +67,8 @@ def selfplay_job(
     instance_of("game", game, GameSource, "NormalForm(payoffs)")
     rounds, dtype = checked_rounds(rounds), checked_dtype(dtype)
     setup = _Setup(with_dtype(Lineup.of(learner), dtype), np.int64(rounds), bool(swap), dtype)
-    return Job("self-play", setup, game.select, game.count or 1, log_spaced(rounds, per_decade))
+    marks = log_spaced(rounds, per_decade)
+    return Job("self-play", setup, game.select, game.count or 1, marks, single=game.count is None)
 
 
 def selfplay(
@@ -98,7 +99,7 @@ def selfplay(
     """
     job = selfplay_job(game, learner, rounds, swap=swap, per_decade=per_decade, dtype=dtype)
     results = engine.run(job)
-    if game.count is None:
+    if job.single:
         results = jax.tree.map(lambda array: array[0], results)
     (regret, swap_regret), (last, average) = results
     return SelfPlayResult(job.marks, regret, swap_regret, by_player(last), by_player(average))

@@ -55,6 +55,7 @@ def _scale_regret(axes: Axes, curves: Curves) -> None:
     extreme = max(float(np.abs(band.quantiles).max()) for band in curves.bands)
     if extreme > 10 * typical > 0:
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(typical)))
+        axes.set_ylim(bottom=min(0, *(1.1 * band.quantiles.min() for band in curves.bands)))
 
 
 def save_figure(curves: Curves, path: Path) -> None:
