@@ -108,7 +108,7 @@ def rollout(
     >>> import jaxregret as jr
     >>> estimate = jr.rollout(jr.PotentialPlayer(), jr.MaxAdversary(), experts=3, rounds=60)
     >>> print(f"{estimate.mean:.2f} +- {estimate.stderr:.4f}")
-    8.23 +- 0.0005
+    8.23 +- 0.0012
     """
     job = rollout_job(
         player, adversary, experts, rounds, rollouts, seed,

@@ -204,9 +204,9 @@ def play(
 
     >>> import jaxregret as jr
     >>> game = jr.NormalForm([[[3, -1], [-2, 1]], [[-3, 1], [2, -1]]])
-    >>> slope = jax.grad(lambda eta: jr.play(game, jr.Echo(eta), rounds=50).regret.sum())(0.5)
-    >>> bool(slope < 0)
-    True
+    >>> slope = jax.grad(lambda eta: jr.play(game, jr.Echo(eta), rounds=1000).regret.sum())(0.5)
+    >>> print(f"{slope:.1f}")
+    -7.7
     """
     instance_of("game", game, Game, "NormalForm(payoffs)")
     simulation = SelfPlay.of(game, Lineup.of(learner), checked_rounds(rounds), swap, None)

@@ -134,10 +134,10 @@ class PaceEquation(Equation):
     def bracket(self) -> tuple[Array, Array]:
         offset, spread = _offset(self.strategies), self.strategies.log_vertices + 0.5
         gain, depth = at_least(self.top, 0), at_least(-self.top, 0)
-        shrink = 0.5 / (0.5 + depth)
+        least, most = offset - spread, offset + spread
+        low = least / 2 / (0.5 + depth)
         # Far below 0, s < 1/2 and so u < 1.16 s.
-        high = jnp.where(depth > offset + spread, 1.25 * shrink, 1) * (offset + spread) + 2 * gain
-        return (offset - spread) * shrink + gain, high
+        return low + gain, jnp.where(depth > most, 1.25 * most / least * low, most + 2 * gain)
 
     def guess(self) -> Array:
         """The root with h = 0, as it is in the limits of small and of large u."""

@@ -1,0 +1,154 @@
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from oracles import DATA
+
+import jaxregret as jr
+from jaxregret.cli.main import main
+from jaxregret.core.verdicts import Bound
+from jaxregret.studies.claims import Claim
+
+GAME = str(DATA / "two_by_three.nfg")
+# A background job inherits an ignored SIGINT, and the tests may be one.
+FOREGROUND = """
+import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("jaxregret", run_name="__main__")
+"""
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    # Otherwise the command would turn JAX's cache on for the tests that follow.
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", "")
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main([GAME if word == "GAME" else word for word in line.split()])
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def test_selfplay_of_a_file(run):
+    expected = jr.selfplay(jr.load(GAME), jr.Echo(0.5, 3, 0.1), 100, swap=True)
+    line = "selfplay GAME --learner ECHO --eta 0.5 --depth 3 --rho 0.1 --rounds 1e2 --swap"
+    result = json.loads(run(f"{line} --json").out)
+    assert result["regret"] == expected.regret[-1].tolist()
+    assert result["swap_regret"] == expected.swap_regret[-1].tolist()
+    assert result["last_strategies"][1] == expected.last_strategies[1].tolist()
+    assert re.search(rf"Row +{expected.regret[-1, 0]:.5g} .* 1.000 0.000", run(line).out)
+
+
+def test_selfplay_of_a_family_or_a_batch(run):
+    family = jr.Family("zero-sum", 4, actions=(2, 3), seed=0)
+    expected = jr.selfplay(family, [jr.Hedge(2), jr.OptimisticHedge(2)], 50).regret[:, -1].tolist()
+    np.save("games.npy", family.select(0, 4).payoffs)
+    common = "--learner hedge,optimistic_hedge --eta 2 --rounds 50"
+    for game in "zero-sum --games 4 --actions 2,3 --seed 0", "games.npy --batch --payoff-range 0 1":
+        assert json.loads(run(f"selfplay {game} {common} --json").out)["regret"] == expected
+        assert f"{np.max(expected, 0)[1]:.5g}" in run(f"selfplay {game} {common}").out
+
+
+def test_rollout(run):
+    line = "rollout --player exp --adversary max --experts 4 --rounds 30 --rollouts 500 --seed 3"
+    player = jr.PotentialPlayer(jr.ExpPotential())
+    for flag, on in ("", True), ("--no-control-variate", False):
+        expected = jr.rollout(player, jr.MaxAdversary(), 4, 30, 500, 3, control_variate=on)
+        result = json.loads(run(f"{line} {flag} --json").out)
+        assert (result["mean"], result["stderr"]) == (expected.mean, expected.stderr)
+        assert ("same for every player" in run(f"{line} {flag}").out) == on
+
+
+def test_plots(run, tmp_path):
+    run("selfplay jordan --games 8 --rounds 50 --learner hedge --plot games.png")
+    json.loads(run("rollout --rounds 1 --rollouts 8 --plot rollouts.SVG --json").out)
+    assert (tmp_path / "games.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in (tmp_path / "rollouts.SVG").read_text()
+
+
+def test_names_from_a_file_stay_text(run, tmp_path):
+    (tmp_path / "odd.nfg").write_text('NFG 1 R "" { "[/b]\x1b[2J" "_$\\x{$" } { 1 1 } 0 0')
+    table = run("selfplay odd.nfg --learner hedge --rounds 3 --plot odd.png").out
+    assert "[/b]" in table
+    assert "\x1b" not in table
+
+
+def test_verify(run, tmp_path):
+    claims = json.loads(run("verify --quick --json --out a/b").out)["claims"]
+    page = (tmp_path / "a/b/verify.html").read_text()
+    assert all(f"<h2>{claim['name']}: " in page for claim in claims)
+    assert {claim["verdict"] for claim in claims} == {"holds", "vacuous", "observed"}
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+
+
+def test_a_violated_claim_sets_the_status(run, monkeypatch):
+    broken = [lambda trial: Claim("broken", "", "", 3.0, Bound(2, extreme=9))]
+    monkeypatch.setattr("jaxregret.studies.verify.CHECKS", broken)
+    assert re.search(r"broken +3 +≤ 2 +1.5 +violated", run("verify", status=1).out)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("selfplay GAME --eta 0", "eta must be positive"),
+        ("selfplay GAME --eta nan", "eta must be positive"),
+        ("selfplay GAME --eta fast", "Invalid value for '--eta'"),
+        ("selfplay GAME --learner ecco", "unknown learner 'ecco': choose from echo,"),
+        ("selfplay GAME --learner hedge --rho 0.5", "--rho does not apply to hedge"),
+        ("selfplay GAME --players 3", "--players applies to a family"),
+        ("selfplay GAME --payoff-range 0 1", "declared range"),
+        ("selfplay GAME --rounds 1.5", "not a whole number"),
+        ("selfplay GAME --rounds 1e11 --plot absent/plot.png", "there is no folder absent"),
+        ("selfplay GAME --rounds 1e11 --plot plot.doc", "must end in .png"),
+        ("selfplay absent.nfg", "No such file"),
+        ("selfplay unknown", "unknown family"),
+        ("selfplay uniform --actions 2,x", "not a whole number"),
+        ("selfplay uniform --batch", "--batch applies to a file"),
+        ("selfplay uniform --actions 1e6", "GiB of memory"),
+        ("selfplay", "Missing argument"),
+        ("rollout --adversary kind", "unknown adversary"),
+        ("rollout --experts 1", "experts must be at least 2"),
+        ("rollout --what", "No such option"),
+        ("verify --out GAME", "exists"),
+    ],
+)
+def test_bad_input_gets_one_line(run, line, cause):
+    printed = run(f"{line} --json", status=2)
+    assert printed.out == ""
+    assert len(printed.err.splitlines()) == 1
+    assert cause in printed.err
+
+
+def test_a_long_run_shows_progress_and_stops_cleanly_on_ctrl_c():
+    terminal, child_end = pty.openpty()
+    command = subprocess.Popen(
+        [sys.executable, "-c", FOREGROUND, "selfplay", "uniform", "--rounds", "1e10", "--json"],
+        stdout=subprocess.PIPE,
+        stderr=child_end,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    os.close(child_end)
+    try:
+        shown = b""
+        while b"0%" not in shown:
+            shown += os.read(terminal, 4096)
+        command.send_signal(signal.SIGINT)
+        while b"jaxregret: interrupted" not in shown:
+            shown += os.read(terminal, 4096)
+        assert command.communicate(timeout=60) == (b"", None)
+    finally:
+        command.kill()
+        os.close(terminal)
+    assert command.returncode == 130
+    assert b"Traceback" not in shown

@@ -1,0 +1,135 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import tracemalloc
+
+import chex
+import jax
+import numpy as np
+import pytest
+
+import jaxregret as jr
+from jaxregret.experts.rollout import rollout_job
+from jaxregret.games.selfplay import selfplay_job
+
+COMB, MAX_PLAYER = jr.CombAdversary(), jr.PotentialPlayer()
+# At this rate many games are chaotic, so one differently rounded bit would show.
+CHAOTIC = jr.Echo(8.0)
+
+
+def selfplay(games=150, learner=CHAOTIC, rounds=400, **engine):
+    run = jr.selfplay(jr.Family("uniform", games), learner, rounds, engine=jr.Engine(**engine))
+    return np.c_[run.regret.reshape(games, -1), *run.last_strategies, *run.average_strategies]
+
+
+def rollout(rollouts=150, **engine):
+    run = jr.rollout(MAX_PLAYER, COMB, 4, 100, rollouts, per_decade=5, engine=jr.Engine(**engine))
+    return np.c_[run.regret, run.samples]
+
+
+@pytest.mark.parametrize("driver", [selfplay, rollout])
+def test_chunks_threads_and_batch_size_change_no_bit(driver):
+    expected = driver()
+    for engine in {"chunk": 1}, {"chunk": 37, "threads": 3}, {"threads": 1}:
+        np.testing.assert_array_equal(driver(**engine), expected)
+    np.testing.assert_array_equal(driver(2), expected[:2])
+    np.testing.assert_array_equal(driver(5000)[:150], expected)
+
+
+@pytest.mark.parametrize("tile", [1, 7, 256])
+def test_tiling_changes_only_rounding(tile):
+    calm = {"learner": jr.Echo(), "rounds": 100}
+    np.testing.assert_allclose(selfplay(**calm, tile=tile), selfplay(**calm), atol=1e-11)
+    np.testing.assert_allclose(rollout(tile=tile), rollout(), atol=1e-12)
+
+
+def test_sweeps_compile_once():
+    chex.clear_trace_counter()
+
+    class Counted(jr.Echo):
+        broadcasts = True
+
+        @chex.assert_max_traces(n=1)
+        def update(self, state, feedback, context):
+            return super().update(state, feedback, context)
+
+    sweep = [(1, 10, 5), (0.5, 2000, 700), (np.float32(2), 3, 1), (jax.numpy.array(3.0), 7, 64)]
+    for seed, (eta, rounds, games) in enumerate(sweep):
+        run = jr.selfplay(jr.Family("zero-sum", games, seed=seed), Counted(eta), rounds)
+        assert len(run.regret) == games
+
+
+def test_a_sweep_over_kappa_compiles_once(caplog):
+    def run(kappa, rounds, rollouts, seed):
+        jr.rollout(jr.PotentialPlayer(jr.MaxPotential(kappa)), COMB, 7, rounds, rollouts, seed)
+        return sum("Compiling" in record.message for record in caplog.records)
+
+    jax.config.update("jax_log_compiles", True)
+    try:
+        assert [run(2, 10, 10, 0), run(2.5, 99, 3000, 2**40)] == [1, 1]
+    finally:
+        jax.config.update("jax_log_compiles", False)
+
+
+def test_drivers_leave_the_configuration_alone():
+    before = dict(jax.config.values)
+    assert selfplay(3).dtype == np.float64
+    assert jax.config.values == before
+    assert jax.numpy.zeros(1).dtype == np.float32
+
+
+def test_memory_does_not_grow_with_the_horizon_or_hold_a_whole_family():
+    games = jr.Family("uniform", 20_000, actions=10)
+    jr.selfplay(games, jr.Hedge(), 1)
+    tracemalloc.start()
+    jr.selfplay(games, jr.Hedge(), 300, per_decade=0, engine=jr.Engine(threads=2))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < games.count * 200 * 8 / 2
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        selfplay_job(jr.Family("uniform"), jr.Echo(), 100, swap=True),
+        selfplay_job(jr.Family("uniform", actions=(2, 40)), jr.Echo(), 100, dtype="float32"),
+        rollout_job(MAX_PLAYER, COMB, 5, 100, 1000),
+    ],
+    ids=["echo", "large-float32", "rollout"],
+)
+def test_programs_export_for_cuda_with_no_wait_for_the_host_within_a_round(job):
+    exported = jr.Engine(tile=1024).export(job, "cuda")
+    program = exported.mlir_module()
+    assert exported.platforms == ("cuda",)
+    # The loops over tiles, stops and rounds, and none besides.
+    assert program.count("stablehlo.while") == 3
+    assert "xla_cpu_small_call" not in program
+
+
+def test_built_in_rounds_run_as_one_cpu_kernel():
+    jobs = selfplay_job(jr.Family("jordan"), jr.Echo(), 9), rollout_job(MAX_PLAYER, COMB, 3, 9, 9)
+    for job in jobs:
+        assert "xla_cpu_small_call" in jr.Engine().export(job, "cpu").mlir_module()
+
+
+def test_ctrl_c_stops_the_threads():
+    selfplay(3)
+    threads = threading.active_count()
+    alarm = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    alarm.start()
+    with pytest.raises(KeyboardInterrupt):
+        selfplay(rounds=10**11)
+    signal.signal(signal.SIGINT, previous)
+    alarm.join()
+    assert threading.active_count() == threads
+
+
+def test_importing_is_lazy():
+    check = "import sys, jaxregret.cli.main; sys.exit('jax' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+    assert "selfplay" in dir(jr)
+    with pytest.raises(AttributeError, match="no attribute 'nothing'"):
+        jr.nothing  # noqa: B018
