@@ -46,6 +46,15 @@ def test_a_planted_fault_is_caught(name):
     assert (claim.name, claim.verdict) == (name, "violated")
 
 
+def test_a_response_of_nan_is_no_pass():
+    class Broken(jr.SqrtEntropy):
+        def lifted(self, theta):
+            mass, strategy = super().lifted(theta)
+            return mass, strategy * jnp.nan
+
+    assert game_claims.lifted_response(make_trial(quick=True), Broken()).verdict == "violated"
+
+
 def test_text_stays_text_in_the_page():
     page = claims_page([Claim("<b>", "<script>", "a & b", 1.0)], "<i>")
     assert not any(tag in page for tag in ("<b>", "<script>", "<i>", "a & b"))

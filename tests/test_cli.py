@@ -96,6 +96,9 @@ def test_a_violated_claim_sets_the_status(run, monkeypatch):
     broken = [lambda trial: Claim("broken", "", "", 3.0, Bound(2, extreme=9))]
     monkeypatch.setattr("jaxregret.studies.verify.CHECKS", broken)
     assert re.search(r"broken +3 +≤ 2 +1.5 +violated", run("verify", status=1).out)
+    broken[0] = lambda trial: Claim("broken", "", "", np.nan, Bound(2, extreme=9))
+    assert re.search(r"broken +nan .*violated", run("verify", status=1).out)
+    assert json.loads(run("verify --json", status=1).out)["claims"][0]["measured"] is None
 
 
 @pytest.mark.parametrize(

@@ -45,32 +45,62 @@ def test_tiling_changes_only_rounding(tile):
     np.testing.assert_allclose(rollout(tile=tile), rollout(), atol=1e-12)
 
 
-def test_sweeps_compile_once():
+@pytest.fixture
+def compiles():
+    """Grows by one for each program that XLA compiles."""
+    events = []
+
+    def listen(event, duration, **details):
+        if event.endswith("backend_compile_duration"):
+            events.append(details)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield events
+    jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def test_a_sweep_over_eta_traces_once(monkeypatch):
     chex.clear_trace_counter()
-
-    class Counted(jr.Echo):
-        broadcasts = True
-
-        @chex.assert_max_traces(n=1)
-        def update(self, state, feedback, context):
-            return super().update(state, feedback, context)
-
+    monkeypatch.setattr(jr.Echo, "update", chex.assert_max_traces(jr.Echo.update, n=1))
     sweep = [(1, 10, 5), (0.5, 2000, 700), (np.float32(2), 3, 1), (jax.numpy.array(3.0), 7, 64)]
     for seed, (eta, rounds, games) in enumerate(sweep):
-        run = jr.selfplay(jr.Family("zero-sum", games, seed=seed), Counted(eta), rounds)
-        assert len(run.regret) == games
+        family = jr.Family("zero-sum", games, actions=6, seed=seed)
+        assert len(jr.selfplay(family, jr.Echo(eta), rounds).regret) == games
 
 
-def test_a_sweep_over_kappa_compiles_once(caplog):
-    def run(kappa, rounds, rollouts, seed):
-        jr.rollout(jr.PotentialPlayer(jr.MaxPotential(kappa)), COMB, 7, rounds, rollouts, seed)
-        return sum("Compiling" in record.message for record in caplog.records)
+class UsersPotential(jr.Potential):
+    kappa: float
 
-    jax.config.update("jax_log_compiles", True)
-    try:
-        assert [run(2, 10, 10, 0), run(2.5, 99, 3000, 2**40)] == [1, 1]
-    finally:
-        jax.config.update("jax_log_compiles", False)
+    def __call__(self, x, t):
+        return jax.nn.logsumexp(x / self.kappa) * self.kappa
+
+
+@pytest.mark.parametrize("potential", [jr.MaxPotential, UsersPotential])
+def test_a_sweep_over_kappa_compiles_once(compiles, potential):
+    for kappa, rounds, rollouts, seed in (2.0, 10, 10, 0), (2.5, 99, 3000, 2**40):
+        jr.rollout(jr.PotentialPlayer(potential(kappa)), COMB, 7, rounds, rollouts, seed)
+        assert len(compiles) == 1
+
+
+def test_a_function_is_run_as_it_is_now():
+    rates = np.zeros(1)
+
+    def potential(x, t):
+        return jax.nn.logsumexp(rates * x) / rates[0]
+
+    player = jr.PotentialPlayer(potential)
+    for rates[0] in 0.1, 5.0:
+        mine, hedge = (jr.rollout(p, COMB, 3, 30, 8) for p in (player, jr.Hedge(rates[0])))
+        np.testing.assert_allclose(mine.regret, hedge.regret)
+
+
+def test_an_array_serves_both_the_drivers_and_the_users_float32_code():
+    head_start = np.array([0.1, 0.2, 0.3])
+    player = jr.PotentialPlayer(lambda x, t: jax.nn.logsumexp(x + head_start))
+    first = jr.rollout(player, COMB, 3, 30, 2).regret[0, 0]
+    key = jax.random.fold_in(jax.random.key(0), 0)
+    assert float(jr.roll(player, COMB, key, experts=3, rounds=30)) == pytest.approx(first, rel=1e-5)
+    assert jr.rollout(player, COMB, 3, 30, 2).regret[0, 0] == first
 
 
 def test_drivers_leave_the_configuration_alone():

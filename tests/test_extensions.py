@@ -76,14 +76,18 @@ class PlainHedge(jr.Learner):
     """Written for one instance: on a tile, this softmax would mix the games."""
 
     def init(self, context):
-        return {"sums": context.zeros(), "rounds": 0}
+        return {"sums": context.zeros(), "earned": 0, "key": jax.random.key(0)}
 
     def strategy(self, state, context):
         eta = context.players / jnp.sqrt(context.horizon)
         return jax.nn.softmax(eta * state["sums"], axis=None)
 
     def update(self, state, feedback, context):
-        return {"sums": state["sums"] + feedback.payoffs, "rounds": state["rounds"] + 1}
+        return {
+            "sums": state["sums"] + feedback.payoffs,
+            "earned": state["earned"] + feedback.payoffs @ feedback.strategy,
+            "key": jax.random.fold_in(state["key"], 1),
+        }
 
 
 def test_a_hundred_players_compile_as_one():
@@ -144,6 +148,18 @@ def test_a_subclass_does_not_inherit_the_promise_to_broadcast():
 
     mine = jr.selfplay(GAMES, jr.Oftrl(response=PlainSoftmax()), 30)
     np.testing.assert_allclose(mine.regret, jr.selfplay(GAMES, jr.OptimisticHedge(), 30).regret)
+
+
+@pytest.mark.parametrize("promise", [False, True])
+def test_play_off_the_simplex_is_refused(promise):
+    class Inflated(jr.Softmax):
+        broadcasts = promise
+
+        def respond(self, scores, eta, memory, context):
+            return 1.0001 * super().respond(scores, eta, memory, context)[0], memory
+
+    with pytest.raises(ValueError, match="probability distribution"):
+        jr.selfplay(GAMES, jr.Oftrl(response=Inflated()), 10**11)
 
 
 def test_a_new_response_makes_a_new_learner():

@@ -88,6 +88,8 @@ def test_cascade_is_one_minus_a_power_of_delta(float64, depth, rho):
         (lambda: jr.Echo(rho=1), "rho must be at least 0 and below 1"),
         (lambda: jr.Echo(depth=-1), "depth must be at least 0"),
         (lambda: jr.Echo(depth=1.5), "depth must be a whole number"),
+        (lambda: jr.Oftrl(1, jr.EmaCascade), "got the class EmaCascade"),
+        (lambda: jr.MaxPotential()(np.zeros(2), 100), "time runs from -T up to 0"),
         (lambda: jr.MaxPotential(kappa=0), "kappa must be positive"),
         (lambda: jr.ExpPotential(eta=-1), "eta must be positive"),
         (lambda: jr.PotentialPlayer(jr.MaxPotential), "must be a function of"),

@@ -121,11 +121,14 @@ def test_coins_are_fair_and_independent_across_rounds():
 
 
 def test_an_adversary_can_draw_from_its_key():
-    class RandomSigns(jr.CombAdversary):
+    class RandomSigns:
         def losses(self, turn):
             return jax.random.rademacher(turn.key, turn.p.shape)
 
-    run = jr.rollout(jr.Hedge(), RandomSigns(), 2, 100, 20_000)
+    class Mixed(RandomSigns, jr.CombAdversary):
+        pass
+
+    run = jr.rollout(jr.Hedge(), Mixed(), 2, 100, 20_000)
     low, high = run.interval(0.999)
     assert low <= 5.634847900925642 <= high
     assert not run.control_variate

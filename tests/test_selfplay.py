@@ -158,3 +158,13 @@ def test_bad_arguments(changes, cause):
 def test_tracing_a_driver_points_to_play():
     with pytest.raises(ValueError, match="use play"):
         jax.grad(lambda eta: jr.selfplay(jr.NormalForm(PENNIES), jr.Echo(eta)).cce_gap)(1.0)
+
+
+def test_play_scales_payoffs_before_rounding_them_to_float32():
+    shifted, plain = (jr.play(jr.NormalForm(PENNIES + c), jr.Hedge(), 20) for c in (1e9, 0))
+    np.testing.assert_array_equal(shifted.regret, plain.regret)
+
+
+def test_vmap_over_a_batch_is_refused():
+    with pytest.raises(ValueError, match="vmap over arrays"):
+        jax.vmap(lambda game: jr.play(game, jr.Hedge(), 2))(jr.NormalForm.batch([PENNIES] * 3))

@@ -1,5 +1,6 @@
 """`jaxregret verify`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,8 +52,9 @@ def verify(
 
 
 def _as_json(claim: "Claim") -> dict[str, Any]:
-    described = {
-        name: getattr(claim, name)
-        for name in ("name", "verdict", "statement", "method", "measured", "margin")
+    words = {name: getattr(claim, name) for name in ("name", "verdict", "statement", "method")}
+    bound = claim.bound.value if claim.bound else math.nan
+    figures = {"measured": claim.measured, "margin": claim.margin, "bound": bound}
+    return words | {
+        name: value if math.isfinite(value) else None for name, value in figures.items()
     }
-    return described | {"bound": claim.bound and claim.bound.value}

@@ -20,6 +20,8 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """Return `value` as an int. Floats such as 1e6 are welcome."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
     real = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
     if not (real and abs(value) < math.inf and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number, got {value!r}")

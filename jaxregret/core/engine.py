@@ -4,26 +4,25 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.typing import DTypeLike
 
 from jaxregret.core.checks import whole_number
-from jaxregret.core.plan import Job, Plan, make_plan
-from jaxregret.core.program import STOPS_PER_CHUNK, Slab, advance
+from jaxregret.core.launch import flat_program, launcher
+from jaxregret.core.plan import Job, Plan, make_plan, tile_inputs
+from jaxregret.core.program import STOPS_PER_CHUNK, Slab
 from jaxregret.core.progress import progress_bar
-
-Tree = TypeVar("Tree")
 
 # Long enough to hide the cost of a call, short enough for Ctrl-C to feel immediate.
 _CHUNK_SECONDS = 0.2
-_FIRST_CHUNK_BYTES = 2**29
+# Nothing is known of a round's cost at first.
+_FIRST_TILE_ROUNDS, _FASTEST_GROWTH = 256, 256
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,15 @@ class Engine:
         device = _default_device()
         with _float64_on(device):
             plan = make_plan(job, device, self.tile, self.threads)
-        run = _Run(job, plan, device, self.chunk)
+            run = _Run(job, plan, device, self.chunk)
+            advance = launcher(run.sample_arguments(), plan.shapes, device)
         work = job.instances * int(job.marks[-1])
         with (
             progress_bar(job.name, work, self.progress) as show,
             futures.ThreadPoolExecutor(plan.threads) as pool,
         ):
             try:
-                workers = {pool.submit(run.work) for _ in range(plan.threads)}
+                workers = {pool.submit(run.work, advance) for _ in range(plan.threads)}
                 while workers:
                     finished, workers = futures.wait(workers, 0.1, futures.FIRST_EXCEPTION)
                     for worker in finished:
@@ -70,17 +70,9 @@ class Engine:
         device = _default_device()
         with _float64_on(device):
             run = _Run(job, make_plan(job, device, self.tile, self.threads), device, self.chunk)
-            inputs, state = run.load(0, 1), run.blank_state
-            stops, counts = np.zeros(STOPS_PER_CHUNK + 1, np.int64), np.zeros(2, np.int64)
-            leaves, structure = jax.tree.flatten((job.build, inputs, state, stops, counts))
-
-            # Flat arguments and results can be serialised without registering every class.
-            def flat(*leaves: Any) -> list[Any]:
-                return jax.tree.leaves(
-                    advance(*jax.tree.unflatten(structure, leaves), on_cpu=platform == "cpu")
-                )
-
-            return jax.export.export(jax.jit(flat), platforms=[platform])(*leaves)
+            arguments = run.sample_arguments()
+            program = flat_program(arguments, on_cpu=platform == "cpu")
+            return jax.export.export(program, platforms=[platform])(*jax.tree.leaves(arguments))
 
 
 class _Run:
@@ -88,29 +80,34 @@ class _Run:
 
     def __init__(self, job: Job, plan: Plan, device: Any, chunk: int | None) -> None:
         self.job, self.plan, self.device, self.fixed_chunk = job, plan, device, chunk
-        self.chunk = chunk or max(
-            _FIRST_CHUNK_BYTES // (plan.slab_instances * plan.instance_bytes), 1
-        )
+        self.tile_rounds = _FIRST_TILE_ROUNDS
         self.records = _host_arrays(plan.shapes.records, job.instances, len(job.marks))
         self.summaries = _host_arrays(plan.shapes.summary, job.instances)
         self.blank_state = jax.tree.map(
-            lambda leaf: np.zeros((plan.slab_tiles, *leaf.shape), leaf.dtype), plan.shapes.state
+            lambda leaf: _zeros((plan.slab_tiles, *leaf.shape), leaf.dtype), plan.shapes.state
         )
         self.done = 0
         self.cancelled = threading.Event()
         self._lock = threading.Lock()
         self._starts = iter(range(0, job.instances, plan.slab_instances))
 
-    def work(self) -> None:
+    def sample_arguments(self) -> tuple[Any, ...]:
+        """Stand-ins for the program's arguments."""
+        stops, counts = np.zeros(STOPS_PER_CHUNK + 1, np.int64), np.zeros(2, np.int64)
+        inputs = tile_inputs(self.job, self.plan.slab_tiles, self.plan.lanes)
+        return self.job.build, inputs, self.blank_state, stops, counts
+
+    def work(self, advance: Callable[..., Slab]) -> None:
         with _float64_on(self.device):
             while not self.cancelled.is_set():
                 with self._lock:
                     start = next(self._starts, None)
                 if start is None:
                     return
-                self._run_slab(start, min(start + self.plan.slab_instances, self.job.instances))
+                stop = min(start + self.plan.slab_instances, self.job.instances)
+                self._run_slab(advance, start, stop)
 
-    def load(self, start: int, stop: int) -> Any:
+    def _load(self, start: int, stop: int) -> Any:
         """A slab's inputs, padded with copies of its own instances, which are known to be valid."""
 
         def tiled(leaf: Any) -> Any:
@@ -119,13 +116,14 @@ class _Run:
 
         return jax.tree.map(tiled, self.job.inputs(start, stop))
 
-    def _run_slab(self, start: int, stop: int) -> None:
+    def _run_slab(self, advance: Callable[..., Slab], start: int, stop: int) -> None:
         marks, tiles = self.job.marks, math.ceil((stop - start) / self.plan.lanes)
-        inputs, state = self.load(start, stop), self.blank_state
+        inputs, state = self._load(start, stop), self.blank_state
         played = recorded = 0
         while recorded < len(marks) and not self.cancelled.is_set():
             ahead = marks[recorded : recorded + STOPS_PER_CHUNK]
-            end = min(played + self.chunk, int(ahead[-1]))
+            chunk = self.fixed_chunk or max(self.tile_rounds // tiles, 1)
+            end = min(played + chunk, int(ahead[-1]))
             reached = int(np.searchsorted(ahead, end, "right"))
             stops = np.full(STOPS_PER_CHUNK + 1, end, np.int64)
             stops[: reached + 1] = played, *ahead[:reached]
@@ -134,13 +132,13 @@ class _Run:
                 inputs = jax.device_put(inputs)
 
             began = time.perf_counter()
-            slab = advance(
-                self.job.build, inputs, state, stops, counts, on_cpu=self.device.platform == "cpu"
-            )
+            slab = advance(self.job.build, inputs, state, stops, counts)
             self._keep(
                 slab, slice(start, stop), slice(recorded, recorded + reached), int(counts[1])
             )
-            self._account(end - played, stop - start, time.perf_counter() - began)
+            with self._lock:
+                self.done += (end - played) * (stop - start)
+                self._pace((end - played) * tiles, time.perf_counter() - began)
             state, played, recorded = slab.state, end, recorded + reached
 
     def _keep(self, slab: Slab, instances: slice, marks: slice, stops: int) -> None:
@@ -165,41 +163,10 @@ class _Run:
             ):
                 kept[instances] = by_instance(np.asarray(fresh))
 
-    def _account(self, rounds: int, instances: int, seconds: float) -> None:
-        with self._lock:
-            self.done += rounds * instances
-            # A chunk cut short by a mark or a small slab says little about the speed.
-            if (
-                not self.fixed_chunk
-                and rounds >= self.chunk
-                and instances >= self.plan.slab_instances // 2
-            ):
-                self.chunk = max(int(rounds * min(max(_CHUNK_SECONDS / seconds, 0.25), 8)), 1)
-
-
-def checked_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    """float64 or float32, or a ValueError."""
-    with contextlib.suppress(TypeError):
-        if np.dtype(dtype) in (np.float64, np.float32):
-            return np.dtype(dtype)
-    raise ValueError(f"dtype must be float64 or float32, got {dtype!r}")
-
-
-def with_dtype(tree: Tree, dtype: np.dtype[Any]) -> Tree:
-    """Floating parameters as NumPy arrays of one dtype, so that all spellings share a program."""
-
-    def convert(leaf: Any) -> Any:
-        if isinstance(leaf, jax.core.Tracer):
-            raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
-        if not isinstance(leaf, float) and not jnp.issubdtype(
-            getattr(leaf, "dtype", int), np.floating
-        ):
-            return leaf
-        limit = np.finfo(dtype).max
-        return np.asarray(np.clip(np.asarray(leaf, np.float64), -limit, limit), dtype)
-
-    converted: Tree = jax.tree.map(convert, tree)
-    return converted
+    def _pace(self, tile_rounds: int, seconds: float) -> None:
+        """Size the next chunk by the last one's speed. A short one's overhead cannot shrink it."""
+        estimate = int(tile_rounds * min(_CHUNK_SECONDS / seconds, _FASTEST_GROWTH))
+        self.tile_rounds = estimate if seconds > _CHUNK_SECONDS else max(estimate, self.tile_rounds)
 
 
 @contextlib.contextmanager
@@ -216,6 +183,11 @@ def _default_device() -> Any:
         if chosen is None or isinstance(chosen, str)
         else chosen
     )
+
+
+def _zeros(shape: tuple[int, ...], dtype: Any) -> Any:
+    """By NumPy, which compiles nothing, unless they are random keys."""
+    return np.zeros(shape, dtype) if isinstance(dtype, np.dtype) else jnp.zeros(shape, dtype)
 
 
 def _host_arrays(shapes: Any, *leading: int) -> Any:

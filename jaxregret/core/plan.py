@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxregret.core.checks import fits_in_memory, whole_number
-from jaxregret.core.program import STOPS_PER_CHUNK, Builder, Slab, outline
+from jaxregret.core.launch import outline
+from jaxregret.core.program import STOPS_PER_CHUNK, Builder, Slab
 
 # Narrower tiles are unrolled by LLVM and not vectorised; wider ones fall out of the cache.
 CPU_LANES = 64
@@ -47,7 +48,6 @@ class Plan:
     """How many instances go into each slab: fewer than fit, if that keeps every thread busy."""
     threads: int
     shapes: Slab
-    instance_bytes: int
 
 
 def log_spaced(rounds: int, per_decade: int) -> NDArray[np.int64]:
@@ -60,9 +60,9 @@ def log_spaced(rounds: int, per_decade: int) -> NDArray[np.int64]:
 
 def make_plan(job: Job, device: Any, lanes: int | None, threads: int | None) -> Plan:
     """Choose whatever is None to suit the device. Refuse a job that cannot fit."""
-    input_bytes = _bytes(_tile_inputs(job, 1))
+    input_bytes = _bytes(tile_inputs(job, 1))
     fits_in_memory(job.name, _COPIES * input_bytes)
-    one = outline(job.build, _tile_inputs(job, 1))
+    one = outline(job.build, tile_inputs(job, 1))
     instance_bytes = input_bytes + _bytes(one.state)
     on_cpu = device.platform == "cpu"
     if on_cpu:
@@ -89,13 +89,14 @@ def make_plan(job: Job, device: Any, lanes: int | None, threads: int | None) -> 
         )
 
     filled_tiles = min(slab_tiles, math.ceil(tiles / (2 * threads)))
-    shapes = outline(job.build, _tile_inputs(job, lanes))
-    return Plan(lanes, slab_tiles, filled_tiles * lanes, threads, shapes, instance_bytes)
+    shapes = outline(job.build, tile_inputs(job, lanes))
+    return Plan(lanes, slab_tiles, filled_tiles * lanes, threads, shapes)
 
 
-def _tile_inputs(job: Job, lanes: int) -> Any:
+def tile_inputs(job: Job, *lanes: int) -> Any:
+    """The shapes of the inputs of so many instances."""
     return jax.tree.map(
-        lambda leaf: jax.ShapeDtypeStruct((lanes, *leaf.shape[1:]), leaf.dtype),
+        lambda leaf: jax.ShapeDtypeStruct((*lanes, *leaf.shape[1:]), leaf.dtype),
         job.inputs(0, 0),
     )
 

@@ -26,7 +26,6 @@ class Slab(NamedTuple):
     summary: Any
 
 
-@functools.partial(jax.jit, static_argnames="on_cpu")
 def advance(
     build: Builder, inputs: Any, state: Any, stops: Array, counts: Array, *, on_cpu: bool
 ) -> Slab:
@@ -53,21 +52,15 @@ def advance(
         updated: Slab = _put(slab, tile, Slab(end, records, simulation.summary(end)))
         return updated
 
-    _, record, summary = outline(build, _take(inputs, 0))
+    _, record, summary = jax.eval_shape(lambda: first_results(build, _take(inputs, 0)))
     tiles = len(jax.tree.leaves(inputs)[0])
     blank = Slab(state, _zeros(record, tiles, STOPS_PER_CHUNK), _zeros(summary, tiles))
     slab: Slab = lax.fori_loop(0, counts[0], run_tile, blank)
     return slab
 
 
-def outline(build: Builder, tile_inputs: Any) -> Slab:
-    """The shapes and dtypes of one tile's state, record and summary, without computing them."""
-    shapes: Slab = _first_results.eval_shape(build, tile_inputs)
-    return shapes
-
-
-@jax.jit
-def _first_results(build: Builder, tile_inputs: Any) -> Slab:
+def first_results(build: Builder, tile_inputs: Any) -> Slab:
+    """One tile's state, record and summary before the first round."""
     simulation = build(tile_inputs)
     state = simulation.start()
     return Slab(state, simulation.record(state), simulation.summary(state))

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import jax
 
 
-def static(*, default: Any = dataclasses.MISSING) -> Any:
+def static(*, default: Any = dataclasses.MISSING, init: bool = True) -> Any:
     """Mark a field as part of the compiled program (a size, a flag) and not one of its inputs."""
-    return dataclasses.field(default=default, metadata={"static": True})
+    return dataclasses.field(default=default, init=init, metadata={"static": True})
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(static,))
@@ -64,3 +64,21 @@ def broadcasts(piece: Piece) -> bool:
     """Whether a piece, and every piece that it holds, can be called on a whole tile."""
     parts = jax.tree.leaves(vars(piece), is_leaf=lambda part: isinstance(part, Piece))
     return piece.broadcasts and all(broadcasts(part) for part in parts if isinstance(part, Piece))
+
+
+def disinherit(cls: type, base: type, derived: str, source: str) -> None:
+    """Give `cls` the base's `derived` method if its `source` is newer than the one it came from."""
+    owners = [vars(owner) for owner in cls.__mro__]
+    if derived not in next(owner for owner in owners if derived in owner or source in owner):
+        setattr(cls, derived, getattr(base, derived))
+
+
+def is_built_in(tree: Any) -> bool:
+    """Whether a pytree is made only of this library's classes, and so runs no user's code."""
+
+    def known(structure: Any) -> bool:
+        kind = structure.node_data()
+        ours = kind is None or kind[0].__module__.partition(".")[0] in ("builtins", "jaxregret")
+        return ours and all(map(known, structure.children()))
+
+    return known(jax.tree.structure(tree))

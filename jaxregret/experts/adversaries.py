@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxregret.core.compiler import once
-from jaxregret.core.pytree import Module, Piece
+from jaxregret.core.pytree import Module, Piece, disinherit
 from jaxregret.experts.potentials import MaxPotential, Potential
 from jaxregret.experts.randomness import round_key
 from jaxregret.experts.ranking import experts_ahead
@@ -44,8 +44,7 @@ class Adversary(Piece, ABC):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # Other losses may not have mean zero, and the control variate would then be biased.
-        if "losses" in vars(cls) and "control_potential" not in vars(cls):
-            cls.control_potential = Adversary.control_potential  # type: ignore[method-assign]
+        disinherit(cls, Adversary, "control_potential", source="losses")
 
     @abstractmethod
     def losses(self, turn: Turn) -> Array:

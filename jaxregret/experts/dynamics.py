@@ -15,7 +15,8 @@ from jaxregret.core.simulation import Simulation, checked_rounds, simulate
 from jaxregret.experts.adversaries import Adversary, Turn
 from jaxregret.experts.potentials import Potential
 from jaxregret.experts.randomness import coin_stream, key_stream, next_coins
-from jaxregret.learners.protocol import Context, Feedback, Learner, for_lanes
+from jaxregret.learners.adapters import for_lanes
+from jaxregret.learners.protocol import Context, Feedback, Learner
 from jaxregret.learners.strategy_sets import Simplex
 
 MAX_EXPERTS = 10**7

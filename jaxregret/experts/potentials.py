@@ -7,6 +7,7 @@ from typing import Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
@@ -14,7 +15,7 @@ from jaxregret.core import elementary
 from jaxregret.core.checks import real_parameter, single_number
 from jaxregret.core.compiler import jitted, once, stored
 from jaxregret.core.lanes import at_least
-from jaxregret.core.pytree import Piece
+from jaxregret.core.pytree import Piece, disinherit
 from jaxregret.experts.ranking import PAIRWISE_LIMIT, experts_ahead, sum_over_rivals
 from jaxregret.learners.strategy_sets import Simplex
 
@@ -27,8 +28,7 @@ class Potential(Piece, ABC):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # A closed-form gradient belongs to the function that it was derived from.
-        if "__call__" in vars(cls) and "gradient" not in vars(cls):
-            cls.gradient = Potential.gradient  # type: ignore[method-assign]
+        disinherit(cls, Potential, "gradient", source="__call__")
 
     @abstractmethod
     def __call__(self, x: ArrayLike, t: ArrayLike) -> Array:
@@ -62,8 +62,10 @@ def as_potential(potential: Potential | PotentialFunction) -> Potential:
         raise ValueError(
             f"a potential must be a function of (x, t) such as MaxPotential(), got {potential!r}"
         )
-    is_pytree = not jax.tree_util.all_leaves([potential])
-    return _FunctionPotential(potential if is_pytree else jax.tree_util.Partial(potential))
+    if jax.tree_util.all_leaves([potential]):
+        # A bound method compares by identity, even if its object cannot be hashed.
+        potential = jax.tree_util.Partial(potential.__call__)  # type: ignore[operator]
+    return _FunctionPotential(potential)
 
 
 def max_player_kappa(experts: int) -> float:
@@ -95,6 +97,8 @@ class MaxPotential(Potential):
         kappa = single_number(
             "kappa", max_player_kappa(len(x)) if self.kappa is None else self.kappa, x.dtype
         )
+        if not isinstance(t, jax.core.Tracer) and np.any(np.asarray(t) > 0):
+            raise ValueError(f"time runs from -T up to 0, got t = {t}")
         # A floor gives the limit at t = 0, with finite derivatives.
         floor = float(jnp.finfo(x.dtype).tiny) ** 0.25
         return jnp.sqrt(at_least(-2 * kappa * single_number("t", t, x.dtype), floor))

@@ -8,9 +8,10 @@ from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray
 
-from jaxregret.core.checks import MAX_SEED, whole_number
-from jaxregret.core.engine import Engine, checked_dtype, with_dtype
+from jaxregret.core.checks import MAX_SEED, instance_of, whole_number
+from jaxregret.core.engine import Engine
 from jaxregret.core.plan import Job, log_spaced
+from jaxregret.core.precision import checked_dtype, with_dtype
 from jaxregret.core.pytree import Module
 from jaxregret.core.simulation import checked_rounds
 from jaxregret.core.statistics import Estimate
@@ -110,6 +111,7 @@ def rollout(
     >>> print(f"{estimate.mean:.2f} +- {estimate.stderr:.4f}")
     8.23 +- 0.0012
     """
+    instance_of("engine", engine, Engine, "Engine()")
     job = rollout_job(
         player, adversary, experts, rounds, rollouts, seed,
         control_variate=control_variate, per_decade=per_decade, dtype=dtype,

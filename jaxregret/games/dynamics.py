@@ -16,7 +16,8 @@ from jaxregret.core.lanes import largest, total
 from jaxregret.core.pytree import Module, static
 from jaxregret.core.simulation import Simulation, checked_rounds, simulate
 from jaxregret.games.protocol import Arena, Game, Profile
-from jaxregret.learners.protocol import Context, Feedback, Learner, for_lanes
+from jaxregret.learners.adapters import for_lanes
+from jaxregret.learners.protocol import Context, Feedback, Learner
 from jaxregret.learners.strategy_sets import Simplex
 
 
@@ -44,11 +45,15 @@ class Lineup(Module):
         listed: list[Any] = list(learners) if isinstance(learners, list | tuple) else [learners]
         for learner in listed:
             instance_of("a learner", learner, Learner, "Echo()")
-        distinct = list({id(learner): learner for learner in listed}.values())
-        return cls(
-            tuple(distinct),
-            None if isinstance(learners, Learner) else tuple(map(distinct.index, listed)),
-        )
+        distinct: dict[Any, Learner] = {_identity(learner): learner for learner in listed}
+        seats = tuple(list(distinct).index(_identity(learner)) for learner in listed)
+        return cls(tuple(distinct.values()), None if isinstance(learners, Learner) else seats)
+
+
+def _identity(learner: Learner) -> Any:
+    """Equal for learners that are sure to behave alike, so that their players can be stacked."""
+    leaves, structure = jax.tree.flatten(learner)
+    return structure, *(leaf if isinstance(leaf, float) else id(leaf) for leaf in leaves)
 
 
 class _Team(Module):

@@ -31,11 +31,14 @@ class NormalForm(Game):
     payoff_range: Any = None
     batched: bool = static(default=False)
     player_names: tuple[str, ...] = static(default=())
+    actions: tuple[int, ...] = static(init=False)
+    """Each player's number of actions."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "payoffs", _as_real_array(self.payoffs))
         object.__setattr__(self, "payoff_range", _as_range(self.payoff_range))
         _check_shape(self.payoffs.shape, self.batched)
+        object.__setattr__(self, "actions", self.payoffs.shape[1 + self.batched :])
         if isinstance(self.payoffs, np.ndarray):
             _check_values(self.payoffs, self.payoff_range)
         if self.player_names and len(self.player_names) != self.players:
@@ -56,14 +59,8 @@ class NormalForm(Game):
             payoff_range = np.broadcast_to(
                 np.asarray(payoff_range).reshape(-1, 2)[:1], (len(payoffs), 2)
             )
-        return cls._assemble(
-            {"payoffs": payoffs, "payoff_range": payoff_range, "batched": True, "player_names": ()}
-        )
-
-    @property
-    def actions(self) -> tuple[int, ...]:
-        """Each player's number of actions."""
-        return tuple(self.payoffs.shape[1 + self.batched :])
+        fields = {"payoffs": payoffs, "payoff_range": payoff_range, "actions": payoffs.shape[2:]}
+        return cls._assemble(fields | {"batched": True, "player_names": ()})
 
     @property
     def players(self) -> int:
@@ -80,21 +77,22 @@ class NormalForm(Game):
         return self.trusted_batch(np.asarray(payoffs[start:stop], float), self.payoff_range)
 
     def arena(self, dtype: DTypeLike | None = None) -> Arena:
-        payoffs = jnp.asarray(self.payoffs)
-        profile_axes = tuple(range(-self.players, 0))
+        payoffs, profile_axes = self.payoffs, tuple(range(-self.players, 0))
+        if payoffs.shape[1 + self.batched :] != self.actions:
+            raise ValueError("the payoffs' axes have changed: vmap over arrays, not over a batch")
+        # JAX in float32 would lose a payoff such as 1e9 + 1 before it is scaled.
+        concrete = not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(self))
+        numpy: Any = np if concrete else jnp
         if self.payoff_range is None:
             low, high = payoffs.min(profile_axes), payoffs.max(profile_axes)
         else:
-            ends = jnp.asarray(self.payoff_range, payoffs.dtype)
-            low, high = (
-                jnp.broadcast_to(end, payoffs.shape[: -self.players])
-                for end in jnp.split(ends, 2, -1)
-            )
-        units = jnp.where(high > low, high - low, 1)
-        scaled = (payoffs - jnp.expand_dims(low, profile_axes)) / jnp.expand_dims(
+            ends = numpy.split(numpy.asarray(self.payoff_range, payoffs.dtype), 2, -1)
+            low, high = (numpy.broadcast_to(end, payoffs.shape[: -self.players]) for end in ends)
+        units = numpy.where(high > low, high - low, 1)
+        scaled = (payoffs - numpy.expand_dims(low, profile_axes)) / numpy.expand_dims(
             units, profile_axes
         )
-        return DenseArena.of(scaled.astype(dtype or payoffs.dtype), units.T)
+        return DenseArena.of(jnp.asarray(scaled, dtype), jnp.asarray(units.T))
 
 
 def _as_real_array(payoffs: Any) -> Any:

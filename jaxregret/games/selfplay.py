@@ -10,8 +10,9 @@ from jax.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray
 
 from jaxregret.core.checks import instance_of
-from jaxregret.core.engine import Engine, checked_dtype, with_dtype
+from jaxregret.core.engine import Engine
 from jaxregret.core.plan import Job, log_spaced
+from jaxregret.core.precision import checked_dtype, with_dtype
 from jaxregret.core.pytree import Module, static
 from jaxregret.core.simulation import checked_rounds
 from jaxregret.games.dynamics import Lineup, SelfPlay, by_player
@@ -97,6 +98,7 @@ def selfplay(
     >>> run.rounds.tolist(), run.regret.shape
     ([1, 10, 100, 1000], (100, 4, 2))
     """
+    instance_of("engine", engine, Engine, "Engine()")
     job = selfplay_job(game, learner, rounds, swap=swap, per_decade=per_decade, dtype=dtype)
     results = engine.run(job)
     if job.single:

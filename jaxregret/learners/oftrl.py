@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxregret.core.checks import real_parameter, single_number
+from jaxregret.core.checks import instance_of, real_parameter, single_number
 from jaxregret.core.compiler import once
 from jaxregret.learners.predictors import LastRegret, Predictor
 from jaxregret.learners.protocol import Context, Feedback, Learner
@@ -71,4 +71,6 @@ class Oftrl(OftrlRecipe):
     response: Response = Softmax()
 
     def parts(self) -> tuple[Predictor, Response]:
+        instance_of("predictor", self.predictor, Predictor, "EmaCascade()")
+        instance_of("response", self.response, Response, "Softmax()")
         return self.predictor, self.response

@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxregret.core.compiler import once
-from jaxregret.core.lanes import over_lanes, total
-from jaxregret.core.pytree import Module, Piece, broadcasts, static
+from jaxregret.core.lanes import total
+from jaxregret.core.pytree import Module, Piece, static
 from jaxregret.learners.strategy_sets import StrategySet
 
 
@@ -64,46 +63,3 @@ class Learner(Piece, ABC):
     @abstractmethod
     def update(self, state: Any, feedback: Feedback, context: Context) -> Any:
         """The state after this round."""
-
-
-def for_lanes(learner: Learner) -> Learner:
-    """The learner in a form that runs on whole tiles."""
-    return learner if broadcasts(learner) else _LaneByLane(learner)
-
-
-class _LaneByLane(Learner):
-    """Runs a learner that was written for one instance."""
-
-    learner: Learner
-
-    def init(self, context: Context) -> Any:
-        def spread(leaf: ArrayLike) -> Array:
-            leaf = jnp.asarray(leaf)
-            padded = leaf.reshape(leaf.shape + (1,) * len(context.lanes))
-            return jnp.broadcast_to(padded, leaf.shape + context.lanes)
-
-        return jax.tree.map(spread, self.learner.init(context.replace(lanes=())))
-
-    def strategy(self, state: Any, context: Context) -> Array:
-        def one_lane(state: Any, zeros: Array) -> Array:
-            strategy = jnp.asarray(
-                self.learner.strategy(state, context.replace(lanes=())), zeros.dtype
-            )
-            if strategy.shape != zeros.shape:
-                raise ValueError(
-                    f"{type(self.learner).__name__} played an array of shape {strategy.shape},"
-                    f" not {zeros.shape}"
-                )
-            # Regret means nothing off the strategy set. NaN makes the driver stop and say so.
-            slack = jnp.finfo(zeros.dtype).eps ** 0.25
-            mass = -context.strategies.lowered(zeros, jnp.ones((), zeros.dtype)) @ strategy
-            return jnp.where((abs(mass - 1) < slack) & (strategy.min() > -slack), strategy, jnp.nan)
-
-        played: Array = over_lanes(one_lane, len(context.lanes))(state, context.zeros())
-        return played
-
-    def update(self, state: Any, feedback: Feedback, context: Context) -> Any:
-        def one_lane(state: Any, feedback: Feedback) -> Any:
-            return self.learner.update(state, feedback, context.replace(lanes=()))
-
-        return over_lanes(one_lane, len(context.lanes))(state, feedback)

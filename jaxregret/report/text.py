@@ -12,7 +12,7 @@ def number(value: float) -> str:
 
 def with_margin(value: float, margin: float) -> str:
     """A value to the precision that its margin of error supports."""
-    if margin <= 1e-12 * abs(value):
+    if not 1e-12 * abs(value) < margin < math.inf:
         return number(value)
     digits = 1 - math.floor(math.log10(margin))
     if 0 <= digits <= 12:

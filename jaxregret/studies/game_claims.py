@@ -40,7 +40,7 @@ def lifted_response(trial: Trial, response: SqrtEntropy = _SQRT_ENTROPY) -> Clai
         f"The largest relative error in lambda or absolute error in x, against bisection in NumPy,"
         f" over {trial.instances:,} random theta of size 0.01 to 1,000; m = 5."
         " The bound is a tolerance.",
-        float(max(abs(mass / exact_mass - 1).max(), abs(strategy - exact).max())),
+        float(np.maximum(abs(mass / exact_mass - 1).max(), abs(strategy - exact).max())),
         Bound(1e-13, extreme=1.0),
     )
 

@@ -1,0 +1,69 @@
+"""From a job to its compiled program, with care for users' code.
+
+`jit` would cache a user's function by its identity, and so miss a change in a global or an
+attribute that it reads. A job with such code is traced afresh on every run, and compiled again only
+if the trace differs.
+"""
+
+import functools
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import jax
+
+from jaxregret.core.program import Builder, Slab, advance, first_results
+from jaxregret.core.pytree import is_built_in
+
+_KEPT_PROGRAMS = 32
+_compiled: OrderedDict[tuple[bytes, Any], Any] = OrderedDict()
+_advance = jax.jit(advance, static_argnames="on_cpu")
+_first_results = jax.jit(first_results)
+
+
+def outline(build: Builder, tile_inputs: Any) -> Slab:
+    """The shapes and dtypes of one tile's state, record and summary, without computing them."""
+    cached = is_built_in((build, tile_inputs))
+    traced = _first_results if cached else jax.jit(functools.partial(first_results))
+    shapes: Slab = traced.eval_shape(build, tile_inputs)
+    return shapes
+
+
+def flat_program(arguments: tuple[Any, ...], on_cpu: bool) -> Any:
+    """A new `jit` of `advance`, from the leaves of such arguments to the leaves of a slab."""
+    structure = jax.tree.structure(arguments)
+    return jax.jit(
+        lambda *leaves: jax.tree.leaves(
+            advance(*jax.tree.unflatten(structure, leaves), on_cpu=on_cpu)
+        )
+    )
+
+
+def launcher(arguments: tuple[Any, ...], shapes: Slab, device: Any) -> Callable[..., Slab]:
+    """`advance`, ready for arguments of the same shapes as these."""
+    on_cpu = device.platform == "cpu"
+    if is_built_in(arguments[:2]):
+        return functools.partial(_advance, on_cpu=on_cpu)
+    program, results = _compile_afresh(arguments, on_cpu, device), jax.tree.structure(shapes)
+    return lambda *arguments: jax.tree.unflatten(results, program(*jax.tree.leaves(arguments)))
+
+
+def _compile_afresh(arguments: tuple[Any, ...], on_cpu: bool, device: Any) -> Any:
+    """Keeps no trace: while one lives, JAX ties the NumPy arrays that it read to its precision."""
+
+    def lower() -> Any:
+        return flat_program(arguments, on_cpu).lower(*jax.tree.leaves(arguments))
+
+    try:
+        lowered = lower()
+    except ValueError:
+        # One of the user's own float32 traces may hold such an array.
+        jax.clear_caches()
+        lowered = lower()
+    signature = f"{lowered.args_info} {lowered.as_text()}"
+    key = hashlib.sha256(signature.encode()).digest(), device
+    program = _compiled[key] = _compiled.pop(key, None) or lowered.compile()
+    if len(_compiled) > _KEPT_PROGRAMS:
+        _compiled.popitem(last=False)
+    return program
