@@ -48,6 +48,7 @@ def test_selfplay_of_a_file(run):
     assert result["swap_regret"] == expected.swap_regret[-1].tolist()
     assert result["last_strategies"][1] == expected.last_strategies[1].tolist()
     assert re.search(rf"Row +{expected.regret[-1, 0]:.5g} .* 1.000 0.000", run(line).out)
+    assert re.search(rf"\n 10 +{expected.regret[7, 0]:.5g} ", run(line).out)
 
 
 def test_selfplay_of_a_family_or_a_batch(run):

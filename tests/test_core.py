@@ -9,6 +9,7 @@ import jaxregret as jr
 from jaxregret.core import elementary
 from jaxregret.core.compiler import once, stored
 from jaxregret.core.lanes import largest, total
+from jaxregret.core.pacing import Pacer
 from jaxregret.core.plan import log_spaced
 from jaxregret.core.statistics import Estimate
 from jaxregret.core.verdicts import Bound
@@ -67,6 +68,15 @@ def test_recorded_rounds():
     assert log_spaced(777, 0).tolist() == [777]
     assert log_spaced(12, 10).tolist() == [1, 2, 3, 4, 5, 6, 8, 10, 12]
     assert log_spaced(10**4, 1).tolist() == [1, 10, 100, 1000, 10**4]
+
+
+@pytest.mark.parametrize(("overhead", "per_round"), [(5e-4, 1e-6), (5e-4, 0.02), (1.0, 0.04)])
+def test_chunks_hide_the_overhead_and_stay_short(overhead, per_round):
+    pacer = Pacer(tiles=1)
+    for _ in range(12):
+        seconds = overhead + per_round * pacer.rounds(1)
+        pacer.observe(1, pacer.rounds(1), seconds)
+    assert 5 * overhead < seconds < max(0.25, 10 * overhead)
 
 
 def test_estimate_agrees_with_scipy():

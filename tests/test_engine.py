@@ -64,7 +64,7 @@ def test_a_sweep_over_eta_traces_once(monkeypatch):
     monkeypatch.setattr(jr.Echo, "update", chex.assert_max_traces(jr.Echo.update, n=1))
     sweep = [(1, 10, 5), (0.5, 2000, 700), (np.float32(2), 3, 1), (jax.numpy.array(3.0), 7, 64)]
     for seed, (eta, rounds, games) in enumerate(sweep):
-        family = jr.Family("zero-sum", games, actions=6, seed=seed)
+        family = jr.Family("zero-sum", games, actions=4, seed=seed)
         assert len(jr.selfplay(family, jr.Echo(eta), rounds).regret) == games
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,9 +42,11 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, default=lambda array: array.tolist(), allow_nan=False))
 
 
-def print_table(table: "RenderableType") -> None:
-    """Print a table. In a pipe or a file, rows are not wrapped."""
+def print_tables(*tables: "RenderableType") -> None:
+    """Print tables, a line apart. In a pipe or a file, rows are not wrapped."""
     from rich.console import Console
 
-    console = Console(highlight=False)
-    (console if console.is_terminal else Console(highlight=False, width=200)).print(table)
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
+    for index, table in enumerate(tables):
+        console.line(index > 0)
+        console.print(table)

@@ -50,6 +50,6 @@ def rollout(
             estimate | {"worst": run.regret[:, -1].max(), "control_variate": run.control_variate}
         )
     else:
-        output.print_table(rollout_table(title, run))
+        output.print_tables(rollout_table(title, run))
     if plot:
         output.save_plot(rollout_curves(title, run, player, {}), plot)

@@ -56,7 +56,7 @@ def selfplay(
     source = _open(game, seed, family_options, batch, payoff_range)
     use_compilation_cache()
     lineup = learners[0] if len(learners) == 1 else learners
-    run = jr.selfplay(source, lineup, rounds, swap=swap, per_decade=10 if plot else 0)
+    run = jr.selfplay(source, lineup, rounds, swap=swap, per_decade=10 if plot else 1)
 
     names = text.player_labels(getattr(source, "player_names", ()), len(source.actions))
     shape = " x ".join(map(str, source.actions))
@@ -65,9 +65,8 @@ def selfplay(
     if as_json:
         output.print_json(_as_json(run, rounds))
     else:
-        output.print_table(
-            (tables.game_table if source.count is None else tables.batch_table)(title, run, names)
-        )
+        final_table = tables.game_table if source.count is None else tables.batch_table
+        output.print_tables(final_table(title, run, names), tables.growth_table(run, names))
     if plot:
         output.save_plot(player_curves(title, run, names), plot)
 

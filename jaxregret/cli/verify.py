@@ -40,7 +40,7 @@ def verify(
     if as_json:
         output.print_json({"claims": list(map(_as_json, claims)), "page": str(page)})
     else:
-        output.print_table(claims_table(claims))
+        output.print_tables(claims_table(claims))
         print(f"Statements, methods and figures: {page}")
     provenance = (
         f"jaxregret {jr.__version__} verify --seed {seed}{' --quick' if quick else ''}:"

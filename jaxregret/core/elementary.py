@@ -6,7 +6,6 @@ divides. These versions vectorise. Other dtypes get XLA's own.
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -22,12 +21,13 @@ _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ATANH_SERIES = tuple(2 / (2 * power + 1) for power in range(11))
 
 
-def _polynomial(terms: Sequence[Any], point: Array) -> Array:
-    """Estrin's scheme, whose short dependency chains keep the arithmetic units busy."""
-    while len(terms) > 1:
-        pairs = [low + high * point for low, high in zip(terms[::2], terms[1::2], strict=False)]
-        terms, point = [*pairs, *terms[2 * len(pairs) :]], point * point
-    return jnp.asarray(terms[0])
+def _polynomial(terms: Sequence[float], point: Array) -> Array:
+    """Horner's rule on pairs of terms, which halves the chain that each step must wait for."""
+    pairs = [low + high * point for low, high in zip(terms[::2], terms[1::2], strict=False)]
+    value, square = terms[-1] if len(terms) % 2 else pairs.pop(), point * point
+    for pair in reversed(pairs):
+        value = value * square + pair
+    return jnp.asarray(value)
 
 
 def _bits(value: Array | float) -> Array:

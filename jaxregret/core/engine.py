@@ -15,14 +15,10 @@ import numpy as np
 
 from jaxregret.core.checks import whole_number
 from jaxregret.core.launch import flat_program, launcher
+from jaxregret.core.pacing import Pacer
 from jaxregret.core.plan import Job, Plan, make_plan, tile_inputs
 from jaxregret.core.program import STOPS_PER_CHUNK, Slab
 from jaxregret.core.progress import progress_bar
-
-# Long enough to hide the cost of a call, short enough for Ctrl-C to feel immediate.
-_CHUNK_SECONDS = 0.2
-# Nothing is known of a round's cost at first.
-_FIRST_TILE_ROUNDS, _FASTEST_GROWTH = 256, 256
 
 
 @dataclass(frozen=True)
@@ -80,7 +76,7 @@ class _Run:
 
     def __init__(self, job: Job, plan: Plan, device: Any, chunk: int | None) -> None:
         self.job, self.plan, self.device, self.fixed_chunk = job, plan, device, chunk
-        self.tile_rounds = _FIRST_TILE_ROUNDS
+        self._pacer = Pacer(plan.slab_instances // plan.lanes)
         self.records = _host_arrays(plan.shapes.records, job.instances, len(job.marks))
         self.summaries = _host_arrays(plan.shapes.summary, job.instances)
         self.blank_state = jax.tree.map(
@@ -120,9 +116,11 @@ class _Run:
         marks, tiles = self.job.marks, math.ceil((stop - start) / self.plan.lanes)
         inputs, state = self._load(start, stop), self.blank_state
         played = recorded = 0
-        while recorded < len(marks) and not self.cancelled.is_set():
+        while recorded < len(marks):
+            if self.cancelled.is_set():
+                return
             ahead = marks[recorded : recorded + STOPS_PER_CHUNK]
-            chunk = self.fixed_chunk or max(self.tile_rounds // tiles, 1)
+            chunk = self.fixed_chunk or self._pacer.rounds(tiles)
             end = min(played + chunk, int(ahead[-1]))
             reached = int(np.searchsorted(ahead, end, "right"))
             stops = np.full(STOPS_PER_CHUNK + 1, end, np.int64)
@@ -133,40 +131,27 @@ class _Run:
 
             began = time.perf_counter()
             slab = advance(self.job.build, inputs, state, stops, counts)
-            self._keep(
-                slab, slice(start, stop), slice(recorded, recorded + reached), int(counts[1])
-            )
+            for kept, fresh in _paired(self.records, slab.records):
+                # The last stop may be no mark, but it too shows whether the run has gone wrong.
+                values = self._by_instance(np.asarray(fresh)[:, : counts[1]], stop - start)
+                kept[start:stop, recorded : recorded + reached] = values[:, :reached]
             with self._lock:
                 self.done += (end - played) * (stop - start)
-                self._pace((end - played) * tiles, time.perf_counter() - began)
+                self._pacer.observe(tiles, end - played, time.perf_counter() - began)
             state, played, recorded = slab.state, end, recorded + reached
+        for kept, fresh in _paired(self.summaries, slab.summary):
+            kept[start:stop] = self._by_instance(fresh, stop - start)
 
-    def _keep(self, slab: Slab, instances: slice, marks: slice, stops: int) -> None:
-        count = instances.stop - instances.start
-        tiles = math.ceil(count / self.plan.lanes)
-
-        def by_instance(tiled: Any) -> Any:
-            lanes_second = np.moveaxis(tiled[:tiles], -1, 1)
-            return lanes_second.reshape(-1, *lanes_second.shape[2:])[:count]
-
-        for kept, fresh in zip(*map(jax.tree.leaves, (self.records, slab.records)), strict=True):
-            values = by_instance(np.asarray(fresh)[:, :stops])
-            if not np.isfinite(values).all():
-                raise ValueError(
-                    f"{self.job.name} met a value that is not finite: a learner played something"
-                    " other than a probability distribution, or a payoff or loss was not finite"
-                )
-            kept[instances, marks] = values[:, : marks.stop - marks.start]
-        if marks.stop == len(self.job.marks):
-            for kept, fresh in zip(
-                *map(jax.tree.leaves, (self.summaries, slab.summary)), strict=True
-            ):
-                kept[instances] = by_instance(np.asarray(fresh))
-
-    def _pace(self, tile_rounds: int, seconds: float) -> None:
-        """Size the next chunk by the last one's speed. A short one's overhead cannot shrink it."""
-        estimate = int(tile_rounds * min(_CHUNK_SECONDS / seconds, _FASTEST_GROWTH))
-        self.tile_rounds = estimate if seconds > _CHUNK_SECONDS else max(estimate, self.tile_rounds)
+    def _by_instance(self, tiled: Any, count: int) -> Any:
+        """From [tiles, ..., lanes] to [count, ...]."""
+        live = np.moveaxis(np.asarray(tiled)[: math.ceil(count / self.plan.lanes)], -1, 1)
+        values = live.reshape(-1, *live.shape[2:])[:count]
+        if not np.isfinite(values).all():
+            raise ValueError(
+                f"{self.job.name} met a value that is not finite: a learner played something"
+                " other than a probability distribution, or a payoff or loss was not finite"
+            )
+        return values
 
 
 @contextlib.contextmanager
@@ -183,6 +168,10 @@ def _default_device() -> Any:
         if chosen is None or isinstance(chosen, str)
         else chosen
     )
+
+
+def _paired(first: Any, second: Any) -> Iterator[tuple[Any, Any]]:
+    return zip(jax.tree.leaves(first), jax.tree.leaves(second), strict=True)
 
 
 def _zeros(shape: tuple[int, ...], dtype: Any) -> Any:

@@ -62,7 +62,9 @@ def _is_large(actions: tuple[int, ...]) -> bool:
 
 
 def _is_stacked(actions: tuple[int, ...]) -> bool:
-    return len(set(actions)) == 1 and not _is_large(actions)
+    """Stacking compiles faster, but a few players with many actions run faster one by one."""
+    crowded = len(actions) <= 3 and actions[0] >= 5
+    return len(set(actions)) == 1 and not (crowded or _is_large(actions))
 
 
 def _rotate_players(strategies: Array, step: int) -> Array:

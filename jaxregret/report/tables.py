@@ -26,7 +26,7 @@ def _page(
 ) -> Group:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, column in enumerate(columns):
-        table.add_column(column, justify="right" if index else "left", overflow="fold")
+        table.add_column(Text(column), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(cell) for cell in row))
     return Group(Text(printable(title), "bold"), table, *map(Text, notes))
@@ -41,6 +41,18 @@ def game_table(title: str, run: SelfPlayResult, names: Sequence[str]) -> Group:
     columns["average strategy"] = list(map(_strategy, run.average_strategies))
     gap = f"Coarse correlated equilibrium gap: {number(float(run.cce_gap))}"
     return _page(title, list(columns), zip(*columns.values(), strict=True), [gap])
+
+
+def growth_table(run: SelfPlayResult, names: Sequence[str]) -> Group:
+    """Regret at each power of ten and at the horizon, which shows whether it has levelled off."""
+    worst = run.regret.max(0) if run.regret.ndim == 3 else run.regret
+    rows = [
+        (f"{played:,}", *map(number, regrets))
+        for played, regrets in zip(run.rounds, worst, strict=True)
+        if str(played).rstrip("0") == "1" or played == run.rounds[-1]
+    ]
+    title = "Worst regret over the games, by round" if run.regret.ndim == 3 else "Regret by round"
+    return _page(title, ("round", *names), rows, [])
 
 
 def _strategy(weights: NDArray[Any]) -> str:
