@@ -141,6 +141,14 @@ def test_a_learner_for_one_instance_that_needs_the_horizon_and_the_players():
     np.testing.assert_allclose(rollouts[0].regret, rollouts[1].regret, atol=1e-12)
 
 
+@pytest.mark.parametrize("module", ["builtins", "jaxregret.learners.new"])
+def test_only_its_promise_lets_a_learner_see_a_whole_tile(module):
+    """A class made by `exec` claims to come from builtins."""
+    learner = type("Moved", (PlainHedge,), {"__module__": module})()
+    runs = [jr.selfplay(GAMES, each, 100) for each in (learner, jr.Hedge(0.2))]
+    np.testing.assert_allclose(runs[0].regret, runs[1].regret, atol=1e-12)
+
+
 def test_a_subclass_does_not_inherit_the_promise_to_broadcast():
     class PlainSoftmax(jr.Softmax):
         def respond(self, scores, eta, memory, context):

@@ -77,8 +77,10 @@ def is_built_in(tree: Any) -> bool:
     """Whether a pytree is made only of this library's classes, and so runs no user's code."""
 
     def known(structure: Any) -> bool:
-        kind = structure.node_data()
-        ours = kind is None or kind[0].__module__.partition(".")[0] in ("builtins", "jaxregret")
+        kind, _ = structure.node_data() or (None, None)
+        ours = kind in (None, type(None), tuple, list, dict) or kind.__module__.startswith(
+            "jaxregret."
+        )
         return ours and all(map(known, structure.children()))
 
     return known(jax.tree.structure(tree))

@@ -14,9 +14,8 @@ from jaxregret.learners.protocol import Context, Feedback, Learner
 
 def for_lanes(learner: Learner) -> Learner:
     """The learner in a form that runs on whole tiles, and whose play can be trusted."""
-    if is_built_in(learner):
-        return learner
-    return _Checked(learner if broadcasts(learner) else _LaneByLane(learner))
+    tiled = learner if broadcasts(learner) else _LaneByLane(learner)
+    return tiled if is_built_in(learner) else _Checked(tiled)
 
 
 class _LaneByLane(Learner):
