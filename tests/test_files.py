@@ -1,4 +1,3 @@
-import contextlib
 import json
 
 import numpy as np
@@ -92,9 +91,11 @@ def test_malformed_files(load_bytes, content, cause):
 
 @given(st.integers(0, len(TABLE_FORM)), st.integers(0, 6), st.text('{}",\\/.-e019 \n', max_size=4))
 def test_a_damaged_file_is_read_or_refused(load_bytes, start, length, patch):
-    with contextlib.suppress(ValueError):
-        game = load_bytes(TABLE_FORM[:start] + patch + TABLE_FORM[start + length :])
-        assert np.isfinite(game.payoffs).all()
+    try:
+        outcome = load_bytes(TABLE_FORM[:start] + patch + TABLE_FORM[start + length :]).payoffs
+    except ValueError as error:
+        outcome = str(error)
+    assert "game.nfg" in outcome if isinstance(outcome, str) else np.isfinite(outcome).all()
 
 
 def test_npy(tmp_path):

@@ -66,6 +66,12 @@ def instance_of(name: str, value: Any, kind: type, example: str) -> None:
         raise ValueError(f"{name} must be an object such as {example}, got {got}")
 
 
+def not_traced(value: Any) -> None:
+    """Refuse a tracer that was passed to a driver."""
+    if isinstance(value, jax.core.Tracer):
+        raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
+
+
 def host_memory() -> float:
     """Bytes of memory that this process may use, as far as the system tells."""
     if not hasattr(os, "sysconf"):

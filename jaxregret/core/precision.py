@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import DTypeLike
 
+from jaxregret.core.checks import not_traced
+
 Tree = TypeVar("Tree")
 
 
@@ -23,8 +25,7 @@ def with_dtype(tree: Tree, dtype: np.dtype[Any]) -> Tree:
     """Floating parameters as NumPy arrays of one dtype, so that all spellings share a program."""
 
     def convert(leaf: Any) -> Any:
-        if isinstance(leaf, jax.core.Tracer):
-            raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
+        not_traced(leaf)
         if not isinstance(leaf, float) and not jnp.issubdtype(
             getattr(leaf, "dtype", int), np.floating
         ):

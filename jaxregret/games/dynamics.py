@@ -45,8 +45,9 @@ class Lineup(Module):
         listed: list[Any] = list(learners) if isinstance(learners, list | tuple) else [learners]
         for learner in listed:
             instance_of("a learner", learner, Learner, "Echo()")
-        distinct: dict[Any, Learner] = {_identity(learner): learner for learner in listed}
-        seats = tuple(list(distinct).index(_identity(learner)) for learner in listed)
+        identities = list(map(_identity, listed))
+        distinct = dict(zip(identities, listed, strict=True))
+        seats = tuple(map(list(distinct).index, identities))
         return cls(tuple(distinct.values()), None if isinstance(learners, Learner) else seats)
 
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import DTypeLike
 
-from jaxregret.core.checks import fits_in_memory
+from jaxregret.core.checks import fits_in_memory, not_traced
 from jaxregret.core.pytree import static
 from jaxregret.games.dense import DenseArena
 from jaxregret.games.protocol import Arena, Game
@@ -71,8 +71,7 @@ class NormalForm(Game):
         return len(self.payoffs) if self.batched else None
 
     def select(self, start: int, stop: int) -> Self:
-        if isinstance(self.payoffs, jax.core.Tracer):
-            raise ValueError("drivers cannot be traced: under jit, vmap or grad use play or roll")
+        not_traced(self.payoffs)
         payoffs = self.payoffs if self.batched else self.payoffs[None]
         return self.trusted_batch(np.asarray(payoffs[start:stop], float), self.payoff_range)
 
