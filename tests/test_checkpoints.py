@@ -116,16 +116,18 @@ def test_resuming_needs_neither_the_same_threads_nor_the_same_chunks(interrupt, 
     np.testing.assert_equal(resumed, selfplay(games=700))
 
 
-def test_random_keys_in_a_users_state_are_resumed(interrupt, path):
+def test_random_keys_and_bfloat16_in_a_users_state_are_resumed(interrupt, path):
     class Shaky(jr.Learner):
         def init(self, context):
-            return jax.random.key(3)
+            return jax.random.key(3), context.zeros().astype("bfloat16")
 
-        def strategy(self, key, context):
-            return jax.nn.softmax(jax.random.normal(key, context.zeros().shape))
+        def strategy(self, state, context):
+            key, sums = state
+            return jax.nn.softmax(jax.random.normal(key, sums.shape) + sums.astype(float))
 
-        def update(self, key, feedback, context):
-            return jax.random.split(key)[0]
+        def update(self, state, feedback, context):
+            key, sums = state
+            return jax.random.split(key)[0], sums + feedback.regrets.astype(sums.dtype)
 
     def driver():
         return jr.selfplay(jr.Family("uniform", 3), Shaky(), 2000, engine=STEPWISE).regret
@@ -176,6 +178,70 @@ def test_a_change_in_a_users_code_is_refused(name, path):
     assert driver(0.5) == 0 < driver(0.5)
     with pytest.raises(ValueError, match="code"):
         driver(0.6)
+
+
+def test_a_change_in_a_long_constant_is_refused(path):
+    def driver(rate):
+        rates = np.r_[np.ones(5000), np.full(6, rate)]
+        with jr.Checkpoint(path):
+            USERS_CODE["rollout"](
+                lambda x, t: jax.nn.logsumexp(x + jax.numpy.asarray(rates)[t.astype(int)])
+            )
+
+    driver(0.5)
+    with pytest.raises(ValueError, match="code"):
+        driver(0.6)
+
+
+def test_a_change_in_a_potentials_own_gradient_is_refused(path):
+    def driver(rate):
+        class Mine(jr.Potential):
+            def __call__(self, x, t):
+                return jax.nn.logsumexp(x) - t
+
+            def gradient(self, x, t):
+                return jax.nn.softmax(rate * x)
+
+        with jr.Checkpoint(path):
+            jr.check(Mine(), experts=2, rounds=2)
+
+    driver(1.0)
+    with pytest.raises(ValueError, match="code"):
+        driver(2.0)
+
+
+CALLING_BACK = """
+import jax, jaxregret as jr
+class learner(jr.Learner):
+    def init(self, context):
+        return context.zeros()
+    def strategy(self, sums, context):
+        scaled = jax.pure_callback(lambda x: RATE * x, sums, sums, vmap_method="expand_dims")
+        return jax.nn.softmax(scaled)
+    def update(self, sums, feedback, context):
+        return sums + feedback.regrets
+"""
+
+
+def test_a_change_in_a_callback_is_refused(run, tmp_path):
+    line = "selfplay GAME --learner mine.py --rounds 3 --checkpoint c.npz --json"
+    (tmp_path / "mine.py").write_text(CALLING_BACK.replace("RATE", "2"))
+    assert [json.loads(run(line).out)["resumed"] for _ in range(2)] == [0, 3]
+    (tmp_path / "mine.py").write_text(CALLING_BACK.replace("RATE", "3"))
+    assert "code" in run(line, 2).err
+
+
+def test_a_plot_is_named_when_it_changes_the_records(run):
+    run("selfplay GAME --rounds 3 --checkpoint c.npz")
+    assert (
+        "plot was unset" in run("selfplay GAME --rounds 3 --checkpoint c.npz --plot p.png", 2).err
+    )
+
+
+def test_a_checkpoint_may_lie_in_the_folder_of_results(run, tmp_path):
+    line = "search --learner hedge --actions 2 --rounds 16 --starts 8 --steps 2 --no-baseline"
+    run(f"{line} --out new --checkpoint new/search-1.npz")
+    assert jr.load_result(tmp_path / "new" / "search-2.npz").about["driver"] == "search"
 
 
 def test_a_change_in_one_payoff_is_refused(path):

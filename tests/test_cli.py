@@ -206,7 +206,7 @@ def test_replay(run, tmp_path):
     )
     assert "[0, 1]: the table's own" in run("replay t.csv --target y --learner hedge").out
     assert "[0, 9]: as declared" in run("replay t.csv --learner max --loss-range 0 9").out
-    assert "it is the input" in run("replay t.csv --weights ./t.csv", status=2).err
+    assert "it is an input" in run("replay t.csv --weights ./t.csv", status=2).err
 
 
 def test_a_violated_claim_sets_the_status(run, monkeypatch):

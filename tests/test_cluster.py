@@ -99,9 +99,12 @@ def test_a_lost_process_ends_the_job_and_one_process_resumes_it(victim, tmp_path
     np.testing.assert_array_equal(resumed["regret"], regret(10**5))
 
 
-def test_processes_with_other_settings_are_refused(tmp_path):
-    first, second = pair(SELFPLAY, tmp_path, f"{SELFPLAY} --seed 1")
-    assert "the processes differ" in finish(first, 2)
+@pytest.mark.parametrize(
+    ("more", "cause"), [("--seed 1", "the processes differ"), ("--checkpoint c", "or to none")]
+)
+def test_processes_with_other_settings_are_refused(more, cause, tmp_path):
+    first, second = pair(SELFPLAY, tmp_path, f"{SELFPLAY} {more}")
+    assert cause in finish(first, 2)
     finish(second, None)
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+import typing
 
 import chex
 import jax
@@ -116,6 +117,44 @@ def test_a_change_deep_in_a_users_code_or_in_a_long_constant_is_noticed():
         place[key] = value
         seen.append(regret())
     assert len(set(seen)) == 4
+
+
+def test_a_change_inside_a_linear_solve_is_noticed():
+    scale = {}
+
+    class Solver(jr.Learner):
+        def init(self, context):
+            return context.zeros()
+
+        def strategy(self, sums, context):
+            return jax.nn.softmax(jax.scipy.sparse.linalg.cg(lambda v: scale[0] * v, sums)[0])
+
+        def update(self, sums, feedback, context):
+            return sums + feedback.regrets
+
+    for scale[0] in 1.0, 8.0:
+        mine, hedge = (jr.rollout(p, COMB, 3, 9, 2) for p in (Solver(), jr.Hedge(1 / scale[0])))
+        np.testing.assert_allclose(mine.regret, hedge.regret)
+
+
+def test_a_state_class_may_be_defined_again_as_in_a_notebook():
+    def cell(rollouts):
+        class State(typing.NamedTuple):
+            sums: jax.Array
+
+        class Mine(jr.Learner):
+            def init(self, context):
+                return State(context.zeros())
+
+            def strategy(self, state, context):
+                return jax.nn.softmax(state.sums)
+
+            def update(self, state, feedback, context):
+                return State(state.sums + feedback.regrets)
+
+        return jr.rollout(Mine(), COMB, 3, 4, rollouts).regret[:100]
+
+    np.testing.assert_array_equal(cell(100), cell(140_000))
 
 
 def test_an_array_serves_both_the_drivers_and_the_users_float32_code():

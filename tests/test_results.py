@@ -100,6 +100,12 @@ def test_users_text_stays_text(run, tmp_path):
     assert jr.load_result("g.npz")["player"].tolist() == ["=cmd()", "<b>"]
 
 
+def test_a_private_file_stays_private_when_it_is_replaced(run, tmp_path):
+    (tmp_path / "b.npz").touch(0o600)
+    run("bounds --out b.npz")
+    assert (tmp_path / "b.npz").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_result_of_format_1_opens():
     saved = jr.load_result(DATA / "result_format_1.npz")
     run = jr.selfplay(jr.load(DATA / "two_by_three.nfg"), jr.Echo(1.0), 100, per_decade=1)
@@ -114,6 +120,10 @@ def test_a_result_of_format_1_opens():
         ("value --out r.txt", "must end in .npz, .csv"),
         ("value --out missing/r.npz", "no folder"),
         ("value --out r.npz --checkpoint r.npz", "the same path"),
+        ("verify --out . --checkpoint verify.npz", "the same path"),
+        ("value --player bounds.npz --out ./bounds.npz", "it is an input"),
+        ("horizon uniform --learners hedge,echo:tuned=bounds.npz --out bounds.npz", "an input"),
+        ("replay t.csv --learner mine.py:Mine --weights mine.py", "it is an input"),
         ("value --checkpoint-every 5", "needs a --checkpoint"),
         ("value --checkpoint c --checkpoint-every 0", "must be positive"),
         ("value --checkpoint bounds.npz", "holds a result, and not a checkpoint"),
@@ -126,6 +136,7 @@ def test_a_result_of_format_1_opens():
 )
 def test_bad_input_is_refused_and_loses_nothing(run, tmp_path, line, cause):
     run("bounds --out bounds.npz")
+    (tmp_path / "mine.py").write_text("# A user's learner.")
     arrays = {"a": np.zeros(2), "b": np.zeros(3)}
     write_archive(tmp_path / "uneven.npz", "result", {"axes": {"a": ["x"], "b": ["x"]}}, arrays)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}

@@ -22,7 +22,7 @@ def export(
     """List what a saved result holds, or write one of its tables as tidy CSV."""
     if table and not out:
         raise ValueError("--table needs --out, the CSV file to write")
-    output.check_file("--out", out, (".csv",), spare=result)
+    output.check_file("--out", out, (".csv",))
     saved = jr.load_result(result)
     if out:
         saved.to_csv(out, table)

@@ -23,30 +23,28 @@ def leads() -> bool:
     return cluster.rank() == 0
 
 
-def check_writable(path: Path, spare: Path | None = None) -> None:
-    """Refuse a place that cannot be written to, or that is the input, before any long work."""
+def check_writable(path: Path) -> None:
+    """Refuse a place that cannot be written to, before any long work."""
     if not leads():
         return
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ValueError(f"cannot write {path}: it is a folder, or permission is denied")
-    if spare and spare.exists() and path.exists() and path.samefile(spare):
-        raise ValueError(f"cannot write {path}: it is the input")
 
 
-def check_file(option: str, path: Path | None, suffixes: Sequence[str], spare: Path | None) -> None:
+def check_file(option: str, path: Path | None, suffixes: Sequence[str]) -> None:
     """Refuse a file that could not be saved."""
     if path is not None:
         if path.suffix.lower() not in suffixes:
             raise ValueError(f"{option} {path}: the file's name must end in {', '.join(suffixes)}")
-        check_writable(path, spare)
+        check_writable(path)
 
 
-def check_outputs(out: Path | None, plot: Path | None = None, spare: Path | None = None) -> None:
+def check_outputs(out: Path | None, plot: Path | None = None) -> None:
     """Refuse a result or a figure that could not be saved."""
-    check_file("--out", out, (".npz", ".csv"), spare)
-    check_file("--plot", plot, (".png", ".svg", ".pdf"), spare)
+    check_file("--out", out, (".npz", ".csv"))
+    check_file("--plot", plot, (".png", ".svg", ".pdf"))
 
 
 def make_folder(folder: Path, file: str) -> None:

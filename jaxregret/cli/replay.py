@@ -58,9 +58,9 @@ def replay(
     from jaxregret.io.export import write_csv
     from jaxregret.report.expert_tables import replay_tables
 
-    output.check_outputs(out, plot, spare=table)
+    output.check_outputs(out, plot)
     if weights:
-        output.check_writable(weights, spare=table)
+        output.check_writable(weights)
     (player,) = pieces.make_learners(
         [learner], eta=eta, kappa=kappa, depth=depth, rho=rho, alpha=alpha
     )

@@ -53,7 +53,7 @@ def rollout(
     )
     opponent = pieces.make_adversary(adversary)
     if per_decade is None:
-        per_decade = session.settings["per_decade"] = 10 if plot else 0
+        per_decade = session.default_per_decade(plot, 0)
     run = session.run(
         jr.rollout, learner, opponent, experts, rounds, rollouts, seed, precision=precision,
         control_variate=control_variate, sample_expert=sample_expert, per_decade=per_decade,

@@ -55,7 +55,7 @@ def selfplay(
     )
     lineup = learners[0] if len(learners) == 1 else learners
     if per_decade is None:
-        per_decade = session.settings["per_decade"] = 10 if plot else 1
+        per_decade = session.default_per_decade(plot, 1)
     run = session.run(
         jr.selfplay, source, lineup, rounds, swap=swap, joint=joint, per_decade=per_decade
     )

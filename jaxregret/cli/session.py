@@ -4,7 +4,9 @@ import contextlib
 import functools
 import inspect
 import json
-from collections.abc import Callable, Sequence
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,7 +20,8 @@ from jaxregret.cli.cache import use_compilation_cache
 Result = TypeVar("Result")
 
 # These say where results go, and change none.
-_NOT_SETTINGS = "as_json", "out", "plot", "weights"
+_OUTPUTS = "out", "plot", "weights"
+_NOT_SETTINGS = "as_json", *_OUTPUTS
 
 
 @dataclass
@@ -46,21 +49,39 @@ class Session:
         """Join any cluster. It must come before JAX is used."""
         self.settings: dict[str, Any] = json.loads(json.dumps(settings, default=str))
         self.resumed = 0
+        self._inputs, self._outputs = _named_files(self.settings.values()), set[Path]()
+        self.reserve(self.checkpoint)
         if self.checkpoint is None and self.checkpoint_every is not None:
             raise ValueError("--checkpoint-every needs a --checkpoint")
         use_compilation_cache()
         placement = self.coordinator, self.processes, self.process_id
         if self.cluster or any(part is not None for part in placement):
             jr.join_cluster(*placement)
-        if self.checkpoint:
-            output.check_writable(self.checkpoint)
-            if self.checkpoint.exists() and not self.checkpoint.is_file():
-                raise ValueError(f"--checkpoint {self.checkpoint}: it is not a plain file")
+        if len({saves.item() for (saves,) in _gather(self.checkpoint is None)}) > 1:
+            raise ValueError("give --checkpoint to all the processes or to none")
+
+    def reserve(self, *outputs: Path | None) -> None:
+        """Refuse an output that would overwrite an input or another output."""
+        for path in filter(None, outputs):
+            if path.resolve() in self._outputs:
+                raise ValueError("two outputs have the same path: give each its own")
+            if path.is_file() and any(map(path.samefile, self._inputs)):
+                raise ValueError(f"cannot write {path}: it is an input")
+            self._outputs.add(path.resolve())
+
+    def default_per_decade(self, plot: Path | None, without_plot: int) -> int:
+        """A plot needs more records, which makes it a setting."""
+        count = 10 if plot else without_plot
+        self.settings |= {"per_decade": count} | ({"plot": True} if plot else {})
+        return count
 
     def run(self, driver: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
         """Call the driver. In a cluster, only process 0 goes on from here."""
         with contextlib.ExitStack() as stack:
             if self.checkpoint:
+                output.check_writable(self.checkpoint)
+                if self.checkpoint.exists() and not self.checkpoint.is_file():
+                    raise ValueError(f"--checkpoint {self.checkpoint}: it is not a plain file")
                 every = {} if self.checkpoint_every is None else {"every": self.checkpoint_every}
                 saving = jr.Checkpoint(self.checkpoint, **every, settings=self.settings)
                 stack.enter_context(saving)
@@ -80,6 +101,19 @@ class Session:
         output.print_json(result | {"resumed": self.resumed})
 
 
+def _named_files(values: Iterable[Any]) -> list[str]:
+    """Those that options name, alone or as in mine.py:Learner:tuned=saved.npz,other.npz."""
+    texts = [value for value in values if isinstance(value, str)]
+    parts = [part.strip() for text in texts for part in re.split(r",|:(?:\w+=)?", text)]
+    return list(filter(os.path.isfile, texts + parts))
+
+
+def _gather(*values: bool) -> list[list[Any]]:
+    from jaxregret.core import cluster
+
+    return cluster.gather(values)
+
+
 def long_running(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command, whose first parameter is a `Session`, that class's options in its place."""
     _, *own = inspect.signature(command).parameters.values()
@@ -88,13 +122,17 @@ def long_running(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapped(**options: Any) -> None:
         session = Session(**{name: options.pop(name) for name in shared})
-        places = [options.get(name) for name in _NOT_SETTINGS] + [session.checkpoint]
-        files = [place.resolve() for place in places if isinstance(place, Path)]
-        if len(set(files)) < len(files):
-            raise ValueError("two outputs have the same path: give each its own")
         settings = {name: value for name, value in options.items() if name not in _NOT_SETTINGS}
         session.begin({"command": command.__name__} | settings)
-        command(session, **options)
+        session.reserve(*map(options.get, _OUTPUTS))
+        status = 0
+        try:
+            command(session, **options)
+        except typer.Exit as stop:
+            status = stop.exit_code
+        # Left to wait at exit, the others would give up on a process 0 that is slow to write.
+        _gather()
+        raise typer.Exit(status)
 
     parameters = [*own, *shared.values()]
     vars(wrapped)["__signature__"] = inspect.Signature(parameters)

@@ -64,7 +64,7 @@ def tune(
         raise ValueError(f"--{min(refused)} does not apply to tuning {kind}")
     # A lower-bound potential has no player, and so is saved only on request.
     keeps = out or adversary is None
-    output.check_file("--out", out or Path("tuned.npz") if keeps else None, (".npz",), None)
+    output.check_file("--out", out or Path("tuned.npz") if keeps else None, (".npz",))
 
     runs: dict[str, Any] = {
         "a player": _tune_player,

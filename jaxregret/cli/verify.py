@@ -31,11 +31,12 @@ def verify(
     from jaxregret.report.claim_tables import claims_table
     from jaxregret.report.page import claims_page
 
-    page = out / "verify.html"
+    page, archive = out / "verify.html", out / "verify.npz"
+    session.reserve(page, archive)
     output.make_folder(out, page.name)
     claims = session.run(jr.verify, seed=seed, quick=quick)
 
-    session.save(out / "verify.npz", claims)
+    session.save(archive, claims)
     if as_json:
         session.print_json({"claims": list(map(_as_json, claims)), "page": str(page)})
     else:

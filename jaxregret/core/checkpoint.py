@@ -110,10 +110,13 @@ class Checkpoint:
             message = [index, *(arrays[f"array{number}"] for number in range(count))]
         except (KeyError, TypeError, ValueError):
             raise ValueError(f"{self.path}: the checkpoint is damaged") from None
+        differences = []
         for name in settings | self.settings:
             if (then := settings.get(name)) != (now := self.settings.get(name)):
                 then, now = ("unset" if one is None else one for one in (then, now))
-                raise self._refusal(f"{name} was {then}, and is now {now}")
+                differences.append(f"{name} was {then}, and is now {now}")
+        if differences:
+            raise self._refusal("; ".join(differences))
         return message
 
     def _refusal(self, difference: str) -> ValueError:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,9 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     draft = path.with_name(f"{_draft_prefix(path)}{os.getpid()}{path.suffix}")
     try:
+        if path.exists():
+            draft.touch()
+            shutil.copymode(path, draft)
         yield draft
         # Otherwise a power cut could leave the new name on an empty file.
         with draft.open("rb+") as file:

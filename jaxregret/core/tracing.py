@@ -6,14 +6,18 @@ reads. Users' code is therefore traced afresh by every driver, and known by its 
 
 import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-from jax.extend import core
+from jax.extend import core, source_info_util
+from numpy.typing import NDArray
 
 from jaxregret.core.fingerprint import fingerprint
 from jaxregret.core.pytree import is_built_in
+
+_CALLS_WITH_RULES = "custom_jvp_call", "custom_vjp_call"
 
 
 def fresh_jit(function: Callable[..., Any], pieces: Any) -> Any:
@@ -34,12 +38,17 @@ def call_identity(function: Callable[..., Any], *arguments: Any) -> Hashable:
     if is_built_in(arguments):
         return function, structure, *map(jax.api_util.shaped_abstractify, leaves)
     trace = traced(function, arguments)
-    return fingerprint([str(trace.out_tree), *_described(trace.jaxpr)])
+    return trace.out_tree, fingerprint(list(_described(trace.jaxpr)))
 
 
 def users_code(function: Callable[..., Any], *arguments: Any) -> str:
-    """If the arguments hold any user's code, the call as text that every process would give."""
-    return "" if is_built_in(arguments) else str(traced(function, arguments).lower().as_text())
+    """If the arguments hold any user's code, a digest of the call that every process would give."""
+    if is_built_in(arguments):
+        return ""
+    trace = traced(function, arguments)
+    # The lowered text may leave out large constants, and our own holds this process's addresses.
+    data = [part for part in _described(trace.jaxpr) if not isinstance(part, str)]
+    return fingerprint([trace.lower().as_text(), *data])
 
 
 def traced(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
@@ -53,13 +62,14 @@ def traced(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
 
 
 def _described(part: Any) -> Iterator[Any]:
-    """A traced program as text and constants. Its printed form would leave out large ones."""
+    """A traced program as text and data. Its printed form would leave out large constants."""
     if isinstance(part, core.ClosedJaxpr):
         yield from part.consts
         yield from _steps(part.jaxpr)
     elif isinstance(part, core.Jaxpr):
         yield from _steps(part)
-    elif isinstance(part, tuple) and any(isinstance(one, core.ClosedJaxpr) for one in part):
+    elif isinstance(part, tuple):
+        yield f"({len(part)}"
         for one in part:
             yield from _described(one)
     else:
@@ -82,6 +92,14 @@ def _steps(program: Any) -> Iterator[Any]:
         yield from (step.primitive.name, *named(step.invars), "->", *named(step.outvars))
         for name, parameter in step.params.items():
             # Rules for derivatives are new objects in every trace, and are no longer needed.
-            if name == "call_jaxpr" or not step.primitive.name.startswith("custom_"):
+            if name == "call_jaxpr" or step.primitive.name not in _CALLS_WITH_RULES:
                 yield from _described(parameter)
+        if step.primitive.name.endswith("_callback"):
+            yield _calling_file(step)
     yield from ("return", *named(program.outvars))
+
+
+def _calling_file(step: Any) -> NDArray[np.uint8]:
+    """A callback runs outside the trace, so the file that calls it stands for its code."""
+    file = Path(source_info_util.summarize(step.source_info).rsplit(":", 2)[0])
+    return np.frombuffer(file.read_bytes() if file.is_file() else b"", np.uint8)

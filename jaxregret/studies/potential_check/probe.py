@@ -57,6 +57,13 @@ class _Subject(Module):
         adversary, turn = self._turn(x, t, p, draw)
         return adversary.second_moment(turn)
 
+    def everything(self, x: Array, t: Array, draw: Array) -> Any:
+        """All the code that is probed, once through."""
+        own = self.value(x, t), self.gradient(x, t), self.hessian(x, t)
+        if self.adversary is None:
+            return own
+        return own, self.losses(x, t, x, draw), self.second_moment(x, t, x, draw)
+
     def _turn(self, x: Array, t: Array, p: Array, draw: Array) -> tuple[Adversary, Turn]:
         """The lowest bit of `draw` is the coin, and the others pick the random stream."""
         assert self.adversary is not None
@@ -88,8 +95,7 @@ class Probe:
     def _settings(self) -> Any:
         subject, x, t = self._subject, np.zeros(self.experts), np.float64(-1)
         with jax.enable_x64(True):
-            moves = self.upper or users_code(_Subject.losses, subject, x, t, x, np.uint32(0))
-            return subject, users_code(_Subject.value, subject, x, t), moves
+            return subject, users_code(_Subject.everything, subject, x, t, np.uint32(0))
 
     def replace_potential(self, potential: Potential) -> None:
         """Change its parameters, and keep the compiled programs."""
