@@ -103,7 +103,7 @@ def main() -> None:
     )
     study(10)
     taken, (row,) = seconds(lambda: study(rounds)), study(rounds).rows
-    title = f"{HORIZON_GAMES:,} games to T = {rounds:,} in {taken:.1f} s\n{machine()}"
+    title = f"{HORIZON_GAMES:,} games in {taken:.1f} s ({machine()})"
     horizon_figure(title, study(rounds)).savefig(options.out / "horizon.png", dpi=120)
     found = {"rounds": rounds, "seconds": taken, "exponent": row.exponent, "trend": row.trend}
     print(f"horizon: {found}, {taken / rounds * 1e6:.1f} microseconds a round")

@@ -1,3 +1,5 @@
+import os
+
 import hypothesis
 import jax
 import pytest
@@ -7,6 +9,9 @@ from jaxregret.cli.main import main
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# Most of the tests' time goes to compiling. The engine asks for this level anyway.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1 " + os.environ.get("XLA_FLAGS", "")
 
 # Globally, so that the engine's threads see it too.
 jax.config.update("jax_numpy_rank_promotion", "raise")

@@ -36,7 +36,8 @@ def test_chunks_threads_and_batch_size_change_no_bit(driver):
     expected = driver()
     for engine in {"chunk": 1}, {"chunk": 37, "threads": 3}, {"threads": 1}:
         np.testing.assert_array_equal(driver(**engine), expected)
-    np.testing.assert_array_equal(driver(2), expected[:2])
+    for few in 2, 50:
+        np.testing.assert_array_equal(driver(few), expected[:few])
     np.testing.assert_array_equal(driver(5000)[:150], expected)
 
 

@@ -124,7 +124,9 @@ def _cpu_lanes(job: Job, instance_bytes: int) -> int:
         return 1
     if job.instances <= _FEW:
         return _FEWEST_LANES
-    return CPU_LANES if CPU_LANES * instance_bytes <= _CACHE_BYTES else CPU_LANES // 2
+    # One tile would leave every core but one idle.
+    wide = job.instances > CPU_LANES and CPU_LANES * instance_bytes <= _CACHE_BYTES
+    return CPU_LANES if wide else CPU_LANES // 2
 
 
 def _cpu_slab_tiles(job: Job) -> int:
