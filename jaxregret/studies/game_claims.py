@@ -135,8 +135,8 @@ def _against_optimistic_hedge(name: str, games: Family, eta: float, rounds: int)
         name,
         f"No theorem covers ECHO-OFTRL at eta = {eta:g}. Does its regret stop growing?",
         f"The worst {_SUMMED} in {_describe(games)}, at T = {rounds:,}. At"
-        f" T = {echo.rounds[earlier]:,} it was {worst[earlier]:.3g}. Optimistic Hedge went from"
-        f" {rival[earlier]:.3g} to {rival[-1]:.3g}.",
+        f" T = {echo.rounds[earlier]:,} it was {worst[earlier]:,.4g}. Optimistic Hedge went from"
+        f" {rival[earlier]:,.4g} to {rival[-1]:,.4g}.",
         float(worst[-1]),
         curves=Curves(
             f"Self-play at eta = {eta:g}: {_describe(games)}", _SUMMED, echo.rounds, bands
