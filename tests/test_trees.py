@@ -69,6 +69,64 @@ def test_a_batch_shares_a_tree():
     np.testing.assert_allclose(rows[1].regret, batch.summed_regret, atol=1e-12)
 
 
+def out_or_in():
+    """The first player's three plans tie against uniform play. As a tree, and as a table."""
+    table = np.array([[[1, 1], [2, 0], [0, 2]], [[0, 0], [0, 1], [0, 0.5]]])
+    builder = jr.TreeBuilder(np.int64(2))
+    builder.decision(0, "a", ["out", "in"])
+    builder.leaf(table[:, 0, 0])
+    builder.decision(0, "b", ["x", "y"], name="a")
+    for row in 1, 2:
+        builder.decision(1, "c", ["l", "r"])
+        for column in 0, 1:
+            builder.leaf(table[:, row, column])
+    return builder.build(), jr.NormalForm(table)
+
+
+def test_adahedge_splits_ties_over_plans():
+    tree, table = (jr.selfplay(game, jr.AdaHedge(), 100).regret for game in out_or_in())
+    np.testing.assert_allclose(tree, table, atol=1e-12)
+
+
+def test_adahedge_survives_its_huge_first_rate():
+    assert jr.selfplay(KUHN, jr.AdaHedge(), 1000).verdict == "holds"
+
+
+def test_information_sets_with_one_name_stay_apart():
+    assert [one.name for one in out_or_in()[0].information_sets[0]] == ["a", "a (2)"]
+
+
+def test_float32_does_not_make_flat_regret_grow():
+    exact = jr.selfplay(KUHN, jr.Echo(), 10**5).regret[-1]
+    np.testing.assert_allclose(jr.play(KUHN, jr.Echo(), 10**5).regret, exact, atol=0.05)
+
+
+def test_float32_gradients_agree_with_float64():
+    def slope(eta):
+        return jax.grad(lambda eta: jr.play(KUHN, jr.Hedge(eta), 5).regret.sum())(eta)
+
+    with jax.enable_x64(True):
+        exact = float(slope(2.0))
+    assert float(slope(2.0)) == pytest.approx(exact, rel=1e-4)
+
+
+@pytest.mark.parametrize("length", [1, 8])
+def test_a_long_route_does_not_make_play_look_moved(length):
+    routes = [["s", *((route, stop) for stop in range(1, length)), "t"] for route in (0, 1)]
+    edges = [edge for route in routes for edge in itertools.pairwise(route)]
+    costs = np.repeat([[0, 0.1], [1, 0.1]], length, 0) / length
+    game = jr.Routing.of(edges, costs, [("s", "t")] * 2)
+    assert jr.horizon(game, jr.Hedge(), 1e-4, 1000).rows[0].trend == "not moved"
+
+
+def test_many_rounded_chances_are_accepted():
+    builder = jr.TreeBuilder(1)
+    builder.chance([0.019231] * 52)
+    for card in range(52):
+        builder.leaf([card])
+    assert jr.selfplay(builder.build(), jr.Hedge(), 1).last_payoffs == pytest.approx([25.5])
+
+
 def test_gradients_flow_to_the_leaves(float64):
     regret = jax.jit(
         lambda payoffs: jr.play(KUHN.with_payoffs(payoffs, (-3, 3)), jr.Hedge(1), 4).regret[0]
@@ -138,6 +196,8 @@ def test_labels_identify_nothing():
             (DATA / "forgetful.efg").read_text(),
             r"line 4: player 1's information set 1 \(a\) breaks perfect recall",
         ),
+        ('EFG 2 R "" { "A" } c "" 1 "" { "" -1/2 "" 3/2 } 0', "one is -0.5"),
+        ('EFG 2 R "" { "A" } c "" 1 "" { "" 1e308 "" 1e308 } 0', "must lie in"),
         (TOLLS + 't "" 0', "line 7: expected the end of the file"),
         (TOLLS.removesuffix('t "" 0\n'), "expected a node.*the end of the file"),
         (TOLLS.replace("{ 9 -9 }", "{ 9 }"), "line 4: an outcome needs 2 payoffs"),

@@ -1,7 +1,7 @@
 """Building a game tree node by node, without recursion."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ from jaxregret.games.tree import GameTree, InformationSet, TreeLayout, TreeNames
 from jaxregret.learners.decision_graph import DecisionGraph
 
 MAX_TREE_PLAYERS = 64
-# Files give thirds to as few as six places.
-_CHANCE_ROUNDING = 1e-5
+# Files give chances to as few as six places.
+_CHANCE_ROUNDING, _ROUNDING_OF_EACH = 1e-5, 5e-7
 
 
 class _Path(NamedTuple):
@@ -33,10 +33,15 @@ class _Player:
         self.actions: list[tuple[str, ...]] = [("",)]
         self.parents, self.depths, self.firsts = [0], [0], [0]
         self.choice_depths = [0]
+        self._taken: set[str] = set()
 
     def add(self, key: Hashable, name: str, actions: tuple[str, ...], parent: int) -> None:
         depth = self.choice_depths[parent] + 1
         self.points[key] = len(self.names)
+        # Results are listed by name.
+        while name in self._taken:
+            name = f"{name} ({len(self.names)})"
+        self._taken.add(name)
         self.names.append(name)
         self.actions.append(actions)
         self.parents.append(parent)
@@ -61,10 +66,9 @@ class TreeBuilder:
     """
 
     def __init__(self, players: int | Sequence[str]) -> None:
-        count = whole_number(
-            "players", players if isinstance(players, int) else len(players), 1, MAX_TREE_PLAYERS
-        )
-        self._names = () if isinstance(players, int) else tuple(players)
+        self._names = tuple(players) if isinstance(players, Iterable) else ()
+        count = len(self._names) if isinstance(players, Iterable) else players
+        count = whole_number("players", count, 1, MAX_TREE_PLAYERS)
         self._players = [_Player() for _ in range(count)]
         self._waiting = [_Path(1.0, (0,) * count, (0.0,) * count)]
         self._leaves: list[_Path] = []
@@ -77,11 +81,12 @@ class TreeBuilder:
     def chance(
         self, probabilities: Sequence[float], payoffs: Sequence[float] | None = None
     ) -> None:
+        for one in probabilities:
+            if not 0 <= one <= 1 + _CHANCE_ROUNDING:
+                raise ValueError(f"chance probabilities must lie in [0, 1], but one is {one:.7g}")
         mass = math.fsum(probabilities)
-        if not (abs(mass - 1) <= _CHANCE_ROUNDING and min(probabilities) >= 0):
-            raise ValueError(
-                f"chance probabilities must be at least 0 and sum to 1, but they sum to {mass:.6g}"
-            )
+        if abs(mass - 1) > max(_CHANCE_ROUNDING, _ROUNDING_OF_EACH * len(probabilities)):
+            raise ValueError(f"chance probabilities must sum to 1, but they sum to {mass:.7g}")
         chance, last, collected = self._arrive(payoffs)
         self._waiting += [
             _Path(chance * one / mass, last, collected) for one in reversed(probabilities)

@@ -24,7 +24,10 @@ def from_openspiel(game: Any, max_nodes: int = MAX_NODES) -> GameTree:
         if isinstance(game, str):
             if game.partition("(")[0] not in pyspiel.registered_names():
                 raise ValueError(f"OpenSpiel has no game {game!r}")
-            game = pyspiel.load_game(game)
+            try:
+                game = pyspiel.load_game(game)
+            except IndexError:
+                raise ValueError(f"OpenSpiel's {game} lacks a parameter that it needs") from None
         if game.get_type().dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS:
             game = pyspiel.convert_to_turn_based(game)
         kind = game.get_type()

@@ -41,7 +41,8 @@ class AdaHedge(Learner):
 
     def update(self, state: AdaHedgeState, feedback: Feedback, context: Context) -> AdaHedgeState:
         strategies, eta = context.strategies, _rate(state, context)
-        scores = once(state.gaps + feedback.regrets)
+        # At first eta is huge, and would magnify any cancellation.
+        scores = once(strategies.centred(state.gaps + feedback.regrets))
         top = strategies.best(scores)
         gaps = once(strategies.lowered(scores, top))
         # From the scores and not from x, in which a weight may have underflowed.

@@ -167,6 +167,23 @@ class DecisionGraph(StrategySet):
     def lowered(self, scores: Array, amount: Array) -> Array:
         return jnp.concatenate([scores[:1] - amount[None], scores[1:]])
 
+    def centred(self, scores: Array, strategy: Array | None = None) -> Array:
+        """Each point's value moves from its own choices to those that lead to it."""
+        masses = None if strategy is None else _in_blocks(strategy, self.blocks)
+
+        def centre(block: int, values: Channels) -> tuple[Channels, Array]:
+            (own,) = values
+            if masses is None:
+                value = largest(own)
+            else:
+                reach = total(masses[block])
+                value = jnp.where(reach > 0, total(own, masses[block]) / reach, largest(own))
+            # No vertex's worth depends on it.
+            value = once(lax.stop_gradient(value))
+            return (value,), (own - value[None] if block else own).reshape(-1, *own.shape[2:])
+
+        return jnp.concatenate(self.upwards([scores], centre)[1])
+
     def softmax(self, gaps: Array) -> Array:
         return self.downwards(self.upwards([gaps], _soft_choice)[1])
 

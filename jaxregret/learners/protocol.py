@@ -57,7 +57,11 @@ class Feedback(NamedTuple):
     @classmethod
     def of(cls, strategy: Array, payoffs: Array, strategies: StrategySet) -> "Feedback":
         """The feedback from playing `strategy` when the actions pay `payoffs`."""
-        return cls(strategy, payoffs, once(strategies.lowered(payoffs, total(payoffs, strategy))))
+        regrets = strategies.lowered(payoffs, total(payoffs, strategy))
+        # It costs a pass over a tree, and sums in float64 have digits enough without it.
+        if regrets.dtype.itemsize < 8:
+            regrets = strategies.centred(regrets, strategy)
+        return cls(strategy, payoffs, once(regrets))
 
 
 class Learner(Piece, ABC):

@@ -53,6 +53,13 @@ class StrategySet(Module, ABC):
     def lowered(self, scores: Array, amount: Array) -> Array:
         """Scores under which every vertex is worth `amount` less."""
 
+    def centred(self, scores: Array, strategy: Array | None = None) -> Array:
+        """Scores that give each vertex the same worth, with no large parts that cancel.
+
+        That is, in the vertices that `strategy` plays, or else in the best ones.
+        """
+        return scores
+
     def mass(self, strategy: Array) -> Array:
         """1 for a strategy, and k for k times one."""
         return -total(self.lowered(jnp.zeros_like(strategy), jnp.ones_like(strategy[0])), strategy)

@@ -22,6 +22,7 @@ from jaxregret.games.sweep import swept
 from jaxregret.learners.introspection import reads
 from jaxregret.learners.protocol import Learner
 from jaxregret.learners.rates import RatedLearner
+from jaxregret.learners.strategy_sets import Simplex
 from jaxregret.studies.growth import Floats, Growth, Trend, measure_growth
 
 Eta = float | str | None
@@ -141,7 +142,8 @@ def _study(
         runs = [engine.run(job(1)), engine.run(job(rounds, _PER_DECADE))]
     curves = [summed_positive(record.regret, summary.units) for record, summary in runs]
     regret = np.hstack(curves)[:, -len(marks) :]
-    moved = _distance(runs[0][1].last, runs[-1][1].last)
+    simplices = all(isinstance(one, Simplex) for one in games.strategy_sets)
+    moved = _distance(runs[0][1].last, runs[-1][1].last, simplices)
     parts = (np.split(array, len(batch.etas)) for array in (regret, moved))
     for eta, *measured in zip(batch.etas, *parts, strict=True):
         yield measure_growth(name, eta, marks, *measured)
@@ -152,9 +154,13 @@ def _rerun_marks(rounds: int) -> NDArray[np.int64]:
     return np.unique(np.maximum(rounds / 10 ** (steps / _RERUNS_PER_DECADE), 1).astype(np.int64))
 
 
-def _distance(first: Sequence[Floats], last: Sequence[Floats]) -> Floats:
-    """The furthest that any player has moved. Each cohort's strategies are [B, m, players]."""
-    moves = [abs(end - start).sum(1).max(1) / 2 for start, end in zip(first, last, strict=True)]
+def _distance(first: Sequence[Floats], last: Sequence[Floats], simplices: bool) -> Floats:
+    """The furthest that any player has moved. Each cohort's strategies are [B, m, players].
+
+    A sum over a tree's choices would grow with the tree, so there the largest change counts.
+    """
+    changes = (abs(end - start) for start, end in zip(first, last, strict=True))
+    moves = [(one.sum(1) / 2 if simplices else one.max(1)).max(1) for one in changes]
     furthest: Floats = np.max(moves, 0)
     return furthest
 
