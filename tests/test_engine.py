@@ -69,7 +69,7 @@ def compiles():
 def test_a_sweep_over_eta_traces_once(monkeypatch):
     chex.clear_trace_counter()
     monkeypatch.setattr(jr.Echo, "update", chex.assert_max_traces(jr.Echo.update, n=1))
-    sweep = [(1, 10, 50), (0.5, 2000, 700), (np.float32(2), 3, 33), (jax.numpy.array(3.0), 7, 64)]
+    sweep = [(1, 10, 99), (0.5, 2000, 700), (np.float32(2), 3, 65), (jax.numpy.array(3.0), 7, 128)]
     for seed, (eta, rounds, games) in enumerate(sweep):
         family = jr.Family("zero-sum", games, actions=4, seed=seed)
         assert len(jr.selfplay(family, jr.Echo(eta), rounds).regret) == games

@@ -130,7 +130,7 @@ def _cpu_lanes(job: Job, instance_bytes: int) -> int:
 
 
 def _cpu_slab_tiles(job: Job) -> int:
-    """Only three sizes, because each is compiled."""
+    """Only a few sizes, because each is compiled."""
     return 1 if job.instances <= _FEW else 16 if job.instances <= _MANY else 128
 
 
