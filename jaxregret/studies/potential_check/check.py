@@ -93,7 +93,7 @@ def check(
 
     >>> import jaxregret as jr
     >>> (worst,) = jr.check(jr.MaxPotential(kappa=1.9), experts=3).counterexamples
-    >>> worst.name, worst.x.round(3).tolist()
+    >>> worst.name, abs(worst.x).round(3).tolist()
     ('4a', [0.0, 0.0, 0.0])
     """
     experts = whole_number("experts", experts, 2, MAX_CHECKED_EXPERTS)
