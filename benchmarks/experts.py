@@ -9,13 +9,12 @@ import sys
 
 import jax
 import numpy as np
-from timing import KAPPA, check_means_agree, machine, race, seconds
+from timing import KAPPA, QUIET, check_means_agree, machine, race, seconds
 from yardsticks import plain, plain_heat
 
 import jaxregret as jr
 from jaxregret.experts.heat_potential import quadrature_grid
 
-QUIET = jr.Engine(progress=False)
 HEAT_FLOOR, PRECISION_FLOOR = 5, 1000
 STDERR, ROUNDS = 0.01, 1000
 

@@ -9,7 +9,7 @@ import collections
 import sys
 
 import jax
-from timing import ETA, check_agreement, machine, race, random_payoffs
+from timing import ETA, QUIET, check_agreement, machine, race, random_payoffs
 from yardsticks import plain_learners
 
 import jaxregret as jr
@@ -29,11 +29,11 @@ LEARNERS = {
 
 def speed_up(name: str, players: int, actions: int) -> float:
     """Print one row."""
-    payoffs, quiet = random_payoffs(GAMES[name], players, actions), jr.Engine(progress=False)
+    payoffs = random_payoffs(GAMES[name], players, actions)
     yardstick, on_device = plain_learners.selfplay(name, ETA, ROUNDS), jax.device_put(payoffs)
     games = jr.NormalForm.batch(payoffs, (0, 1))
     runs = [
-        lambda: jr.selfplay(games, LEARNERS[name], ROUNDS, engine=quiet).regret[:, -1],
+        lambda: jr.selfplay(games, LEARNERS[name], ROUNDS, engine=QUIET).regret[:, -1],
         lambda: yardstick(on_device),
     ]
     (ours, plain), answers = race(runs, 2)

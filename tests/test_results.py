@@ -130,12 +130,14 @@ def test_a_result_of_format_1_opens():
         ("value --player bounds.npz", "no learner"),
         ("export bounds.npz --table x --out x.csv", "no table 'x': choose from value"),
         ("export bounds.npz --out bounds.npz", "must end in .csv"),
+        ("export bounds.npz --out link.csv", "it is an input"),
         ("export GAME", "not a whole .npz"),
         ("export uneven.npz", "damaged"),
     ],
 )
 def test_bad_input_is_refused_and_loses_nothing(run, tmp_path, line, cause):
     run("bounds --out bounds.npz")
+    (tmp_path / "link.csv").symlink_to("bounds.npz")
     (tmp_path / "mine.py").write_text("# A user's learner.")
     arrays = {"a": np.zeros(2), "b": np.zeros(3)}
     write_archive(tmp_path / "uneven.npz", "result", {"axes": {"a": ["x"], "b": ["x"]}}, arrays)

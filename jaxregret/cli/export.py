@@ -24,6 +24,7 @@ def export(
         raise ValueError("--table needs --out, the CSV file to write")
     output.check_file("--out", out, (".csv",))
     saved = jr.load_result(result)
+    output.check_not_an_input(out, [result])
     if out:
         saved.to_csv(out, table)
     columns = {name: [*saved.axes[name], *arrays] for name, arrays in saved.tables.items()}

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,12 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ValueError(f"cannot write {path}: it is a folder, or permission is denied")
+
+
+def check_not_an_input(path: Path | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse to overwrite a file that the command reads."""
+    if path and path.is_file() and any(map(path.samefile, inputs)):
+        raise ValueError(f"cannot write {path}: it is an input")
 
 
 def check_file(option: str, path: Path | None, suffixes: Sequence[str]) -> None:

@@ -65,8 +65,7 @@ class Session:
         for path in filter(None, outputs):
             if path.resolve() in self._outputs:
                 raise ValueError("two outputs have the same path: give each its own")
-            if path.is_file() and any(map(path.samefile, self._inputs)):
-                raise ValueError(f"cannot write {path}: it is an input")
+            output.check_not_an_input(path, self._inputs)
             self._outputs.add(path.resolve())
 
     def default_per_decade(self, plot: Path | None, without_plot: int) -> int:
